@@ -1,0 +1,135 @@
+// Package dataset defines the Spec, validates it and translates it to a Pinot schema and table config.
+package dataset
+
+import "decant/batch"
+
+// Version is the Spec format that this release writes.
+const Version = 1
+
+// Spec says how a source becomes a table. Whatever it leaves out is inferred, so the zero Spec is valid and a
+// draft holds only what a person chose. A resolved Spec is one that inference has completed.
+type Spec struct {
+	Version int `json:"version,omitempty"`
+	// Name is the Pinot table's, without a type suffix.
+	Name    string  `json:"name,omitempty"`
+	Reader  Reader  `json:"reader,omitzero"`
+	Mapping Mapping `json:"mapping,omitzero"`
+	Table   Table   `json:"table,omitzero"`
+}
+
+// Reader overrides what is otherwise detected, file by file. It converts to formats.Options, which
+// describes the fields.
+type Reader struct {
+	Format    string `json:"format,omitempty"`
+	Delimiter string `json:"delimiter,omitempty"`
+	Quote     string `json:"quote,omitempty"`
+	Escape    string `json:"escape,omitempty"`
+	Comment   string `json:"comment,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
+	Header    *bool  `json:"header,omitempty"`
+	SkipLines *int   `json:"skip_lines,omitempty"`
+	Sheet     string `json:"sheet,omitempty"`
+}
+
+// Mapping turns records into typed rows: unnest, flatten, convert, derive, filter, in that order.
+type Mapping struct {
+	// Unnest names lists whose elements each become a row, outermost first: "items", "items.tags".
+	Unnest []string `json:"unnest,omitempty"`
+	// Flatten names objects whose keys each become a field, "address" giving "address.city". "*" means every object.
+	Flatten []string `json:"flatten,omitempty"`
+	// KeepJSON names objects that stay whole although Flatten or Unnest reaches them.
+	KeepJSON []string `json:"keep_json,omitempty"`
+
+	Columns []Column `json:"columns,omitempty"`
+	// AddFields gives a column to each field that Columns does not mention. An empty Columns implies it.
+	AddFields bool `json:"add_fields,omitempty"`
+
+	// Filter is an expression; rows for which it is true are left out, as in Pinot's own filter.
+	Filter string `json:"filter,omitempty"`
+	// TimeZone is the IANA zone of times that carry no offset. The default is UTC.
+	TimeZone string `json:"time_zone,omitempty"`
+	// DateOrder and DecimalMark answer for each column whose own values leave the question open.
+	DateOrder   DateOrder `json:"date_order,omitempty"`
+	DecimalMark string    `json:"decimal_mark,omitempty"`
+	// MaxRejected is the error budget, a count or a percentage. See ParseBudget.
+	MaxRejected string `json:"max_rejected,omitempty"`
+}
+
+// Column is one column of the table. Its values come from Source, Expression or FromPath.
+type Column struct {
+	Name string `json:"name,omitempty"`
+	// Source is the field to read, matched without regard to case. The default is Name.
+	Source string `json:"source,omitempty"`
+	// Expression derives the value from other columns, dropped ones included.
+	Expression string `json:"expression,omitempty"`
+	// FromPath is a regular expression over the file's name; the value is its first group, or the whole match.
+	FromPath string `json:"from_path,omitempty"`
+	// Drop keeps the column out of the table.
+	Drop bool `json:"drop,omitempty"`
+
+	Type       batch.Type `json:"type,omitempty"`
+	Role       Role       `json:"role,omitempty"`
+	MultiValue bool       `json:"multi_value,omitempty"`
+	// Split cuts text at this separator into a multi-value column.
+	Split string `json:"split,omitempty"`
+	// Default is stored in place of null.
+	Default *string `json:"default,omitempty"`
+	// NullValues are spellings that mean null, such as "NA".
+	NullValues []string `json:"null_values,omitempty"`
+
+	// DecimalMark is "." or ","; the other one, a space or an apostrophe may group thousands.
+	DecimalMark string `json:"decimal_mark,omitempty"`
+	// Symbol is a currency or percent sign that may stand before or after a number.
+	Symbol string `json:"symbol,omitempty"`
+	// TimeFormat is a Java pattern such as yyyyMMddHH, or epoch_days, epoch_hours, epoch_minutes, epoch_seconds,
+	// epoch_millis, epoch_micros or epoch_nanos. Without it each value is recognised by its shape.
+	TimeFormat string    `json:"time_format,omitempty"`
+	DateOrder  DateOrder `json:"date_order,omitempty"`
+	TimeZone   string    `json:"time_zone,omitempty"`
+
+	Encoding Encoding `json:"encoding,omitempty"`
+}
+
+// Role is how Pinot treats a column.
+type Role string
+
+// The roles.
+const (
+	Dimension Role = "dimension"
+	Metric    Role = "metric"
+	DateTime  Role = "datetime"
+)
+
+// DateOrder says how to read a date such as 03/04/2023.
+type DateOrder string
+
+// The date orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+// Encoding is how a segment stores a column.
+type Encoding string
+
+// The encodings.
+const (
+	Dictionary Encoding = "dictionary"
+	Raw        Encoding = "raw"
+)
+
+// NoTimeColumn, as Table.TimeColumn, asks for a table without one. It is not a legal column name.
+const NoTimeColumn = "-"
+
+// Table holds the settings of the Pinot table.
+type Table struct {
+	// TimeColumn is a column's name, NoTimeColumn, or empty to have it chosen.
+	TimeColumn string `json:"time_column,omitempty"`
+	// SortedColumn orders the rows of each segment.
+	SortedColumn string `json:"sorted_column,omitempty"`
+	// Replication is the number of copies of each segment. The default is 1.
+	Replication int `json:"replication,omitempty"`
+	// SegmentRows and SegmentMB, the latter before compression, bound a segment's size.
+	SegmentRows int `json:"segment_rows,omitempty"`
+	SegmentMB   int `json:"segment_mb,omitempty"`
+}
