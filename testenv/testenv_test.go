@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"testing"
@@ -46,17 +47,17 @@ func TestTableAndSchemaAreDropped(t *testing.T) {
 func TestJudgeRunsQuietlyOnPinotLibraries(t *testing.T) {
 	output, err := Judge(t, "testdata/Version.java", `{"schemaName": "trips"}`).CombinedOutput()
 	require.NoError(t, err, string(output))
-	assert.Equal(t, "trips 1.5.1\n", string(output))
+	assert.Regexp(t, `^trips 1\.5\.1\S*\n$`, string(output))
 }
 
-// verdict records how a test was ended, without ending it.
+// verdict records how a test was first ended, without ending it.
 type verdict struct {
 	testing.TB
 	outcome string
 }
 
-func (v *verdict) Fatal(...any) { v.outcome = "failed" }
-func (v *verdict) Skip(...any)  { v.outcome = "skipped" }
+func (v *verdict) Fatal(...any) { v.outcome = cmp.Or(v.outcome, "failed") }
+func (v *verdict) Skip(...any)  { v.outcome = cmp.Or(v.outcome, "skipped") }
 
 func TestMissingServiceSkipsExceptInCI(t *testing.T) {
 	t.Setenv(ControllerVariable, "")

@@ -3,5 +3,7 @@ package main
 import "github.com/spf13/cobra"
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		sandboxCommand(),
+	}
 }

@@ -114,6 +114,8 @@ func (r Runtime) Compile(ctx context.Context, mainClass string, source []byte, c
 // Command returns the command that runs the program with args. To add variables, append to its Env.
 func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 	options := []string{"-Dfile.encoding=UTF-8", "-Duser.timezone=UTC", "-Djava.awt.headless=true", "-XX:-UsePerfData"}
+	// A library in Pinot 1.x reports its use over the network unless told not to.
+	options = append(options, "-Dchronicle.analytics.disable=true", "-Dchronicle.announcer.disable=true")
 	for _, name := range []string{"java.nio", "sun.nio.ch", "java.lang", "java.lang.reflect", "java.util", "java.net", "jdk.internal.misc", "jdk.internal.ref"} {
 		options = append(options, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
 	}

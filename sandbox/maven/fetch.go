@@ -205,7 +205,9 @@ func withoutURL(err error) error {
 
 type statusError int
 
-func (s statusError) Error() string { return fmt.Sprintf("HTTP %d %s", int(s), http.StatusText(int(s))) }
+func (s statusError) Error() string {
+	return fmt.Sprintf("HTTP %d %s", int(s), http.StatusText(int(s)))
+}
 
 // final reports whether asking again would get the same answer.
 func (s statusError) final() bool {
