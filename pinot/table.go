@@ -1,0 +1,128 @@
+package pinot
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"decant/problem"
+)
+
+// Table is an offline table as the cluster holds it.
+type Table struct {
+	Schema      Schema
+	TableConfig TableConfig
+}
+
+// Tables returns the names of the cluster's tables, without type suffixes.
+func (c *Client) Tables(ctx context.Context) ([]string, error) {
+	var reply struct{ Tables *[]string }
+	if err := c.get(ctx, "list tables", "/tables", nil, &reply); err != nil {
+		return nil, err
+	}
+	if reply.Tables == nil {
+		return nil, notPinot(c.controller).Because(errNotJSON)
+	}
+	return *reply.Tables, nil
+}
+
+// Table returns the offline table of that name, or a NotFound error.
+func (c *Client) Table(ctx context.Context, name string) (*Table, error) {
+	halves, err := c.halves(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if halves.Offline == nil {
+		return nil, problem.New(problem.NotFound, "Pinot has no offline table named %s. Check the name, or create the table first.", name)
+	}
+	config := *halves.Offline
+	config.Name = name
+	schema, err := c.schema(ctx, cmp.Or(config.Segments.SchemaName, name))
+	if err != nil {
+		return nil, err
+	}
+	if schema == nil {
+		return nil, problem.New(problem.Conflict, "Table %s has no schema in Pinot. Add its schema, or delete the table.", name)
+	}
+	return &Table{Schema: *schema, TableConfig: config}, nil
+}
+
+// halves holds the configs stored under one name.
+type halves struct {
+	Offline  *TableConfig `json:"OFFLINE"`
+	Realtime *TableConfig `json:"REALTIME"`
+}
+
+func (h halves) exist() bool { return h.Offline != nil || h.Realtime != nil }
+
+func (c *Client) halves(ctx context.Context, name string) (halves, error) {
+	// A 404 means a missing table only if it comes from a controller.
+	if _, err := c.Capabilities(ctx); err != nil {
+		return halves{}, err
+	}
+	var reply halves
+	err := c.get(ctx, "read table "+name, route("tables", name), nil, &reply)
+	return reply, unlessMissing(err)
+}
+
+// schema returns nil when there is none.
+func (c *Client) schema(ctx context.Context, name string) (*Schema, error) {
+	var schema *Schema
+	err := c.get(ctx, "read schema "+name, route("schemas", name), nil, &schema)
+	return schema, unlessMissing(err)
+}
+
+func unlessMissing(err error) error {
+	if statusOf(err) == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
+
+// Validate has the cluster check a schema and table config together, storing nothing. A setting that the release
+// does not know is an error, although Pinot would only ignore it.
+func (c *Client) Validate(ctx context.Context, schema Schema, config TableConfig) error {
+	if err := refuseVariables(config); err != nil {
+		return err
+	}
+	pair := struct {
+		TableName string      `json:"tableName"`
+		Schema    Schema      `json:"schema"`
+		Offline   TableConfig `json:"offline"`
+	}{config.Name, schema, config}
+	var reply struct{ UnrecognizedProperties map[string]json.RawMessage }
+	err := c.do(ctx, call{purpose: "accept table " + config.Name, method: http.MethodPost, path: "/tableConfigs/validate", body: pair}, &reply)
+	if err != nil {
+		return c.explainMisfit(ctx, c.controller, err)
+	}
+	if len(reply.UnrecognizedProperties) > 0 {
+		return problem.New(problem.Refused, "This release of Pinot does not know the settings %s. Leave them out, or upgrade Pinot.",
+			strings.Join(slices.Sorted(maps.Keys(reply.UnrecognizedProperties)), ", "))
+	}
+	return nil
+}
+
+var variable = regexp.MustCompile(`(?s)^\$\{.*\}$`)
+
+// refuseVariables keeps text from being read as the name of one of the cluster's environment variables, which
+// would make the table unreadable or show that variable's value.
+func refuseVariables(config TableConfig) error {
+	text, err := json.Marshal(config)
+	if err != nil {
+		return fmt.Errorf("encode the table config: %w", err)
+	}
+	tokens := json.NewDecoder(bytes.NewReader(text))
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		if value, ok := token.(string); ok && variable.MatchString(value) {
+			return problem.New(problem.Invalid, "The config of table %s has a value of the form ${...}, which Pinot would replace with an environment variable. Spell it another way.", config.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package pinot
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+
+	"decant/problem"
+)
+
+// creationKey, in a table's custom config, tells its creator from a rival with the very same config.
+const creationKey = "decant.creation"
+
+// CreateTable stores the schema and creates the offline table. If the name is taken, also by a creator who wins a
+// race, the error is a Conflict at "name" and that table and its schema stay as they are. A schema left without
+// a table is replaced. Each wait is announced to waiting, which may be nil.
+func (c *Client) CreateTable(ctx context.Context, schema Schema, config TableConfig, waiting func(note string)) error {
+	if waiting == nil {
+		waiting = func(string) {}
+	}
+	if err := c.Validate(ctx, schema, config); err != nil {
+		return err
+	}
+	custom := map[string]string{}
+	maps.Copy(custom, config.Metadata.CustomConfigs)
+	custom[creationKey] = rand.Text()
+	config.Metadata.CustomConfigs = custom
+
+	if err := c.awaitFreeName(ctx, config.Name, waiting); err != nil {
+		return err
+	}
+	if err := c.claimSchema(ctx, schema, waiting); err != nil {
+		return err
+	}
+	if err := c.addTable(ctx, config, waiting); err != nil {
+		return err
+	}
+	// Pinot looks for a schema and stores one in two steps, so a rival's may have slipped over ours.
+	stored, err := c.schema(ctx, schema.Name)
+	if err != nil || stored != nil && schema.matches(*stored) {
+		return err
+	}
+	return c.replaceSchema(ctx, schema)
+}
+
+func nameTaken(name string) error {
+	return problem.New(problem.Conflict, "Pinot already has a table named %s. Choose another name, or add to that table.", name).At("name")
+}
+
+func (c *Client) awaitFreeName(ctx context.Context, name string, waiting func(string)) error {
+	announced := false
+	err := Poll(ctx, c.patience.deletion, func() (bool, error) {
+		traces, err := c.traces(ctx, name)
+		switch {
+		case err != nil:
+			return false, err
+		case traces.realtime || traces.config && traces.idealState:
+			return false, nameTaken(name)
+		case traces.remain() && !announced:
+			announced = true
+			waiting("Waiting for Pinot to finish deleting the earlier table " + name + ".")
+		}
+		return !traces.remain(), nil
+	})
+	if errors.Is(err, ErrGaveUp) {
+		return deletionStuck(name)
+	}
+	return err
+}
+
+// claimSchema leaves schema stored under its name, unless a table uses the name or a rival is about to.
+func (c *Client) claimSchema(ctx context.Context, schema Schema, waiting func(string)) error {
+	stored, err := c.schema(ctx, schema.Name)
+	if err == nil && stored == nil {
+		if err = c.postSchema(ctx, schema, url.Values{"override": {"false"}}); statusOf(err) == http.StatusConflict {
+			stored, err = c.schema(ctx, schema.Name)
+		}
+	}
+	if err != nil || stored == nil || schema.matches(*stored) {
+		return err
+	}
+
+	waiting("Pinot has another schema named " + schema.Name + ". Checking that no table uses it.")
+	if err := c.refuseBorrowedSchema(ctx, schema.Name); err != nil {
+		return err
+	}
+	err = Poll(ctx, c.patience.rival, func() (bool, error) {
+		halves, err := c.halves(ctx, schema.Name)
+		if halves.exist() {
+			return false, nameTaken(schema.Name)
+		}
+		return false, err
+	})
+	if !errors.Is(err, ErrGaveUp) {
+		return err
+	}
+	if now, err := c.schema(ctx, schema.Name); err != nil {
+		return err
+	} else if now != nil && !stored.matches(*now) && !schema.matches(*now) {
+		return nameTaken(schema.Name) // A rival has just replaced the leftover.
+	}
+	return c.replaceSchema(ctx, schema)
+}
+
+// refuseBorrowedSchema looks for a table of another name that uses the schema, as releases before 1.0 allow.
+func (c *Client) refuseBorrowedSchema(ctx context.Context, name string) error {
+	tables, err := c.Tables(ctx)
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		halves, err := c.halves(ctx, table)
+		if err != nil && problem.CodeOf(err) != problem.Forbidden {
+			return err
+		}
+		for _, config := range []*TableConfig{halves.Offline, halves.Realtime} {
+			if config != nil && table != name && config.Segments.SchemaName == name {
+				return problem.New(problem.Conflict, "Table %s uses a schema named %s. Choose another name.", table, name).At("name")
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Client) postSchema(ctx context.Context, schema Schema, query url.Values) error {
+	return c.do(ctx, call{purpose: "store schema " + schema.Name, method: http.MethodPost, path: "/schemas", query: query, body: schema}, nil)
+}
+
+func (c *Client) replaceSchema(ctx context.Context, schema Schema) error {
+	force := url.Values{"override": {"true"}, "force": {"true"}}
+	if err := c.postSchema(ctx, schema, force); statusOf(err) != http.StatusBadRequest {
+		return err
+	}
+	// 0.11 ignores force, and takes an incompatible schema only once the old one is gone.
+	if err := c.deleteSchema(ctx, schema.Name); err != nil {
+		return err
+	}
+	return c.postSchema(ctx, schema, force)
+}
+
+// addTable believes the table it finds afterwards rather than the reply, which may be late, lost or a rival's doing.
+func (c *Client) addTable(ctx context.Context, config TableConfig, waiting func(string)) error {
+	request := call{purpose: "create table " + config.Name, method: http.MethodPost, path: "/tables", body: config, once: true}
+	var failure error
+	for range 2 {
+		failure = c.do(ctx, request, nil)
+		patience := c.patience.rival
+		switch status := statusOf(failure); {
+		case isPassing(failure):
+			waiting("Pinot has not answered. Looking whether it created table " + config.Name + " anyway.")
+			patience = c.patience.creation
+		case failure != nil && status != http.StatusConflict && status != http.StatusInternalServerError:
+			return failure
+		}
+		err := Poll(ctx, patience, func() (bool, error) { return c.isCreated(ctx, config) })
+		if !errors.Is(err, ErrGaveUp) {
+			return err
+		}
+		if !isPassing(failure) {
+			break
+		}
+	}
+	if failure == nil {
+		return problem.New(problem.Conflict, "Table %s was deleted as soon as it was created. Find out who else uses that name.", config.Name).At("name")
+	}
+	return failure
+}
+
+func (c *Client) isCreated(ctx context.Context, config TableConfig) (bool, error) {
+	halves, err := c.halves(ctx, config.Name)
+	if err != nil || halves.Offline == nil {
+		return false, err
+	}
+	if halves.Offline.Metadata.CustomConfigs[creationKey] != config.Metadata.CustomConfigs[creationKey] {
+		return false, nameTaken(config.Name)
+	}
+	states, err := c.view(ctx, config.Name, idealState)
+	return states != nil, err
+}
