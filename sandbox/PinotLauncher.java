@@ -62,7 +62,38 @@ public final class PinotLauncher {
       default -> throw new IllegalArgumentException("unknown role " + role);
     };
     part.init(new PinotConfiguration(settings));
-    part.start();
+    if (role.equals("broker") || role.equals("server")) {
+      startOnLoopback(part);
+    } else {
+      part.start();
+    }
+  }
+
+  /**
+   * Query ports take requests from anyone and have no setting for their address: Pinot binds them to Java's wildcard
+   * address. So, while the part starts, the wildcard address is loopback. This needs java.net.preferIPv4Stack.
+   */
+  private static void startOnLoopback(ServiceStartable part) throws Exception {
+    Object addresses;
+    Field wildcard;
+    try {
+      Field implementation = InetAddress.class.getDeclaredField("impl");
+      implementation.setAccessible(true);
+      addresses = implementation.get(null);
+      wildcard = addresses.getClass().getDeclaredField("anyLocalAddress");
+      wildcard.setAccessible(true);
+    } catch (NoSuchFieldException changedJava) {
+      System.out.println("On this Java, Pinot's query ports listen on every interface: " + changedJava);
+      part.start();
+      return;
+    }
+    Object original = wildcard.get(addresses);
+    wildcard.set(addresses, InetAddress.getLoopbackAddress());
+    try {
+      part.start();
+    } finally {
+      wildcard.set(addresses, original);
+    }
   }
 
   private static void startZooKeeper(File dir, int port) throws Exception {

@@ -25,6 +25,8 @@ rootLogger.level=warn
 rootLogger.appenderRef.console.ref=console
 logger.reflections.name=org.reflections
 logger.reflections.level=error
+logger.helix.name=org.apache.helix
+logger.helix.level=error
 `
 
 func pinotJVMOptions(dir *folder) []string {
