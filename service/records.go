@@ -1,0 +1,50 @@
+package service
+
+import "decant/store"
+
+// The records that operations return.
+type (
+	Role            = store.Role
+	Cluster         = store.Cluster
+	ClusterAuth     = store.ClusterAuth
+	Upload          = store.Upload
+	Draft           = store.Draft
+	DraftKind       = store.DraftKind
+	Dataset         = store.Dataset
+	DatasetState    = store.DatasetState
+	SpecVersion     = store.SpecVersion
+	Run             = store.Run
+	RunKind         = store.RunKind
+	RunState        = store.RunState
+	RunResult       = store.RunResult
+	Progress        = store.Progress
+	NamedExpression = store.NamedExpression
+)
+
+// The values that those records hold.
+const (
+	Viewer        = store.Viewer
+	Editor        = store.Editor
+	Administrator = store.Administrator
+
+	NoAuth     = store.NoAuth
+	BasicAuth  = store.BasicAuth
+	BearerAuth = store.BearerAuth
+
+	CreateDraft = store.CreateDraft
+	AppendDraft = store.AppendDraft
+	MendDraft   = store.MendDraft
+
+	Active   = store.Active
+	Deleting = store.Deleting
+
+	LoadRun   = store.LoadRun
+	MendRun   = store.MendRun
+	DeleteRun = store.DeleteRun
+
+	Queued    = store.Queued
+	Running   = store.Running
+	Succeeded = store.Succeeded
+	Failed    = store.Failed
+	Canceled  = store.Canceled
+)

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"time"
+
+	"decant/dataset"
+	"decant/ingest"
+	"decant/problem"
+)
+
+// RunKind is what a run does.
+type RunKind string
+
+// The kinds of run.
+const (
+	// LoadRun loads files.
+	LoadRun RunKind = "load"
+	// MendRun loads only the rows that an earlier run rejected.
+	MendRun RunKind = "mend"
+	// DeleteRun drops the table and then removes the dataset, itself included.
+	DeleteRun RunKind = "delete"
+)
+
+// RunState is where a run is in its life.
+type RunState string
+
+// The states of a run.
+const (
+	Queued    RunState = "queued"
+	Running   RunState = "running"
+	Succeeded RunState = "succeeded"
+	Failed    RunState = "failed"
+	Canceled  RunState = "canceled"
+)
+
+// Finished reports whether the state is final.
+func (s RunState) Finished() bool { return s != Queued && s != Running }
+
+// Run is one execution of one Spec version.
+type Run struct {
+	ID          string `json:"id"`
+	TeamID      string `json:"-"`
+	DatasetID   string `json:"dataset_id"`
+	DatasetName string `json:"dataset_name"`
+	// Number counts a dataset's runs from 1.
+	Number      int      `json:"number"`
+	Kind        RunKind  `json:"kind"`
+	State       RunState `json:"state"`
+	SpecVersion int      `json:"spec_version"`
+	// Again loads files even if the table holds them already.
+	Again bool `json:"again"`
+	// KeepTable makes a DeleteRun leave Pinot alone.
+	KeepTable bool `json:"keep_table,omitempty"`
+	// MendsRunID is the run whose rejects a MendRun loads.
+	MendsRunID string `json:"mends_run_id,omitempty"`
+	// RetryOfID is the run that this one repeats.
+	RetryOfID       string `json:"retry_of_id,omitempty"`
+	CancelRequested bool   `json:"cancel_requested"`
+	// Attempt counts the times that a worker has taken the run up.
+	Attempt  int      `json:"attempt"`
+	Progress Progress `json:"progress"`
+	// Result is set on success, and on a failure for too many rejects.
+	Result *RunResult     `json:"result"`
+	Error  *problem.Error `json:"error"`
+	// Uploads are left out of lists.
+	Uploads    []Upload   `json:"uploads,omitempty" db:"-"`
+	CreatedBy  string     `json:"created_by"`
+	CreatedAt  time.Time  `json:"created_at"`
+	StartedAt  *time.Time `json:"started_at"`
+	FinishedAt *time.Time `json:"finished_at"`
+
+	// OriginID is the id under which Pinot knows the load. A retry keeps it, and so doubles nothing.
+	OriginID string `json:"-"`
+	// JobID is the queue's job that should next work on the run.
+	JobID int64 `json:"-"`
+	// Previewed is the Spec that the preview resolved from a sample.
+	Previewed *dataset.Spec `json:"-"`
+}
+
+// Progress is a run's live position. While the run is queued only Note is set, and says what it waits for.
+type Progress struct {
+	ingest.Progress
+	RowsPerSecond float64 `json:"rows_per_second"`
+	// SecondsLeft estimates the rest of the current stage. It is null when unknown.
+	SecondsLeft *float64 `json:"seconds_left"`
+}
+
+// RunResult is the outcome of a load.
+type RunResult struct {
+	ingest.Result
+	// Changes are sentences about each way in which reading every row overturned the preview.
+	Changes []string `json:"changes"`
+	// StoredRejects counts the rejects that can be listed and downloaded.
+	StoredRejects int64 `json:"stored_rejects"`
+}

@@ -1,0 +1,2 @@
+// Package store keeps Decant's records in Postgres.
+package store
