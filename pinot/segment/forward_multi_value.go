@@ -1,0 +1,29 @@
+package segment
+
+// The multi-value forward index, as FixedBitMVForwardIndexReader reads it. With V values in R rows, rows form groups
+// of ceil(2048 / floor(V / R)). The reader works that number out again, so its roundings must be these.
+//
+//	i32 per group      the position of the group's first value
+//	ceil(V / 8) bytes  a bit per value, high bit first, set where a row starts
+//	the V ids, bit-packed
+
+const valuesPerGroup = 2048
+
+// appendMultiValue needs a value in every row.
+func appendMultiValue(dst []byte, ids, rowEnds []uint32, width int) []byte {
+	average := len(ids) / len(rowEnds)
+	rowsPerGroup := (valuesPerGroup + average - 1) / average
+	dst = appendInt32s(dst, 0)
+	for row := rowsPerGroup; row < len(rowEnds); row += rowsPerGroup {
+		dst = appendInt32s(dst, int(rowEnds[row-1]))
+	}
+	before := len(dst)
+	dst = appendZeros(dst, (len(ids)+7)/8)
+	starts := dst[before:]
+	var start uint32
+	for _, end := range rowEnds {
+		starts[start/8] |= 0x80 >> (start % 8)
+		start = end
+	}
+	return appendPacked(dst, ids, width)
+}
