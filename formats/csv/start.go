@@ -1,0 +1,251 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"decant/batch"
+	"decant/formats/internal/layout"
+	"decant/formats/internal/source"
+	"decant/problem"
+)
+
+const (
+	sampleBytes = 64 << 10
+	// sampleLines is how many lines a sample grows to hold when they are long, up to wideSampleBytes.
+	sampleLines     = 12
+	wideSampleBytes = 2 << 20
+	layoutRows      = 300
+	layoutCells     = 100_000
+)
+
+// commentRule says how sure it is that a line starting with the comment mark is a comment.
+type commentRule uint8
+
+const (
+	commentsUnseen commentRule = iota // the sample has none
+	commentsSeen
+	commentsCertain
+)
+
+// table is what the start of a file says about the rest.
+type table struct {
+	syntax
+	comment  string
+	comments commentRule
+	fields   []batch.Field
+	// header has the names as written, and headerStart the first bytes of their line.
+	header      []string
+	headerStart []byte
+	typedFirst  bool
+}
+
+// sample is the start of a file's text.
+type sample struct {
+	text  []byte
+	atEnd bool
+}
+
+// start works out r.table and consumes the lines above the first row.
+func (r *Reader) start(options Options) error {
+	if options.SkipLines != nil {
+		if err := r.skipLines(*options.SkipLines); err != nil {
+			return err
+		}
+	}
+	s, err := r.takeSample()
+	if err != nil {
+		return err
+	}
+	if delimiter, next := separatorLine(s.text); next > 0 {
+		r.info.Skip(r.line, "names the delimiter", bytes.TrimSpace(s.text[:next]))
+		r.line++
+		s.text = s.text[next:]
+		if options.Delimiter == "" {
+			options.Delimiter = delimiter
+		}
+	}
+	r.syntax = sniff(s, options)
+	rows := r.sampleRows(s, options)
+	found := layout.Find(rows.cells, options.Header, options.SkipLines != nil)
+	if found.Start == len(rows.cells) {
+		return problem.New(problem.BadInput, "it has no rows, only empty, skipped or comment lines. Check that the export finished.")
+	}
+	if found.Columns > source.MaxColumns {
+		return source.TooManyColumns()
+	}
+	if r.typedFirst = found.TypedFirst; r.typedFirst && r.comments == commentsSeen {
+		r.comments = commentsCertain
+	}
+	first := rows.records[found.Start]
+	r.skipTitles(s.text[:first.start])
+	r.describe(found)
+	next := first.start
+	r.fields = source.UnnamedFields(found.Columns)
+	if found.Header {
+		if err := r.readHeader(s.text, first, rows.cells[found.Start].Cells, found.Columns); err != nil {
+			return err
+		}
+		next = first.next
+	}
+	if found.Columns == 1 && options.Delimiter != "" && options.Delimiter != source.None {
+		r.suggestDelimiter(s, options)
+	}
+	r.input.Unread(s.text[next:])
+	return nil
+}
+
+func (r *Reader) skipLines(n int) error {
+	for size := sampleBytes; n > 0; {
+		var err error
+		if r.text, r.atEnd, err = r.input.Fill(r.text[:0], size); err != nil {
+			return err
+		}
+		used := 0
+		for ; n > 0 && used < len(r.text); n-- {
+			next := r.skipLine(used, source.SkippedTitle)
+			if next == used {
+				break
+			}
+			used = next
+		}
+		r.input.Unread(r.text[used:])
+		switch {
+		case r.atEnd:
+			return nil
+		case used == 0 && size > source.MaxRecordBytes:
+			return source.RecordTooLong(r.line)
+		case used == 0:
+			size = source.NextWindow(size)
+		}
+	}
+	return nil
+}
+
+// takeSample consumes enough text to judge by: more when lines are long, or when it starts with many that are not rows.
+func (r *Reader) takeSample() (s sample, err error) {
+	for size := sampleBytes; ; size = source.NextWindow(size) {
+		if s.text, s.atEnd, err = r.input.Fill(s.text, size); err != nil {
+			return s, err
+		}
+		lines := 0
+		for i := 0; i < len(s.text) && lines <= sampleLines; {
+			end := lineEnd(s.text, i)
+			if end > i && end < len(s.text) && s.text[i] != '#' {
+				lines++
+			}
+			i = end + 1
+		}
+		switch {
+		case s.atEnd:
+			s.text = bytes.TrimRight(s.text, "\x1A")
+			return s, nil
+		case lines > sampleLines || lines > 0 && size >= wideSampleBytes:
+			return s, nil
+		case size > source.MaxRecordBytes && lineEnd(s.text, 0) == len(s.text):
+			return s, source.RecordTooLong(r.line)
+		case size > source.MaxRecordBytes:
+			return s, nil
+		}
+	}
+}
+
+// separatorLine reads the "sep=;" line with which a file tells Excel its delimiter.
+func separatorLine(text []byte) (delimiter string, next int) {
+	end := lineEnd(text, 0)
+	line := strings.Trim(string(text[:min(end, 100)]), `"`)
+	if len(line) < 5 || !strings.EqualFold(line[:4], "sep=") {
+		return "", 0
+	}
+	_, size := utf8.DecodeRuneInString(line[4:])
+	delimiter = line[4 : 4+size]
+	if strings.Trim(line[4:], delimiter) != "" || !utf8.ValidString(delimiter) || delimiter == "\x00" {
+		return "", 0
+	}
+	return delimiter, afterBreak(text, end)
+}
+
+func (r *Reader) skipTitles(text []byte) {
+	for i := 0; i < len(text); r.line++ {
+		end := lineEnd(text, i)
+		line, reason := text[i:end], source.SkippedTitle
+		if len(bytes.Trim(line, " \t"+r.delimiter)) == 0 {
+			reason = source.SkippedEmpty
+		} else if r.comments != commentsUnseen && bytes.HasPrefix(line, []byte(r.comment)) {
+			reason = source.SkippedNote
+		}
+		r.info.Skip(r.line, reason, line)
+		i = afterBreak(text, end)
+	}
+}
+
+func (r *Reader) readHeader(text []byte, rec record, cells []string, columns int) error {
+	if !utf8.Valid(text[rec.start:rec.end]) {
+		return problem.New(problem.BadInput, "the header at line %d holds bytes that are not text in the file's encoding. Set the encoding, or mend the line.", r.line).At("reader.encoding")
+	}
+	names := make([]string, columns)
+	for i := range min(columns, len(cells)) {
+		names[i] = strings.TrimSpace(cells[i])
+	}
+	r.fields, r.header = source.Fields(names), names
+	for len(r.header) > 0 && r.header[len(r.header)-1] == "" {
+		r.header = r.header[:len(r.header)-1]
+	}
+	r.headerStart = bytes.Clone(text[rec.start:min(rec.end, rec.start+16)])
+	r.line += int64(rec.breaks) + 1
+	return nil
+}
+
+func (r *Reader) describe(found layout.Table) {
+	d := &source.Dialect{
+		Delimiter: source.None, Quote: source.None, Escape: source.None, Comment: source.None,
+		Header: found.Header, SkippedLines: r.line - 1,
+	}
+	if r.delimiter != "" {
+		d.Delimiter = r.delimiter
+	}
+	if r.quote != 0 {
+		d.Quote, d.Escape = string(r.quote), string(r.quote)
+	}
+	if r.escape != 0 {
+		d.Escape = string(r.escape)
+	}
+	if r.comments != commentsUnseen {
+		d.Comment = r.comment
+	}
+	r.info.Dialect = d
+}
+
+// suggestDelimiter warns when the delimiter that was forced splits nothing and another would.
+func (r *Reader) suggestDelimiter(s sample, options Options) {
+	options.Delimiter = ""
+	if better := sniff(s, options).delimiter; better != "" && better != r.delimiter {
+		r.info.Warn("The delimiter %s gives only one column. The file seems to use %s: set the delimiter to that, or let it be detected.",
+			describeDelimiter(r.delimiter), describeDelimiter(better))
+	}
+}
+
+func delimiterNames() [][2]string {
+	return [][2]string{{"comma", ","}, {"semicolon", ";"}, {"tab", "\t"}, {`\t`, "\t"}, {"bar", "|"}, {"pipe", "|"}, {"space", " "}, {"colon", ":"}}
+}
+
+// DelimiterNamed returns the delimiter that a word such as "tab" stands for. Any other text stands for itself.
+func DelimiterNamed(name string) string {
+	for _, pair := range delimiterNames() {
+		if strings.EqualFold(pair[0], name) {
+			return pair[1]
+		}
+	}
+	return name
+}
+
+func describeDelimiter(delimiter string) string {
+	for _, pair := range delimiterNames() {
+		if pair[1] == delimiter {
+			return fmt.Sprintf("%q (%s)", delimiter, pair[0])
+		}
+	}
+	return fmt.Sprintf("%q", delimiter)
+}

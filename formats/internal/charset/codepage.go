@@ -1,0 +1,3 @@
+package charset
+
+func guessCodePage([]byte) string { return "windows-1252" }

@@ -1,0 +1,162 @@
+package layout
+
+import "strings"
+
+// Class is what a cell looks like. It is evidence about a table's layout, not the column's type.
+type Class uint8
+
+// The classes.
+const (
+	Empty Class = iota // nothing, or a marker such as NA
+	Text
+	Number
+	Time
+	Bool
+	// Token is one machine-made word: a URL, an e-mail or IP address, a UUID, a version.
+	Token
+	classCount
+)
+
+// Classify returns the class of a cell.
+func Classify(cell string) Class {
+	cell = strings.TrimSpace(cell)
+	if len(cell) <= 5 {
+		switch strings.ToLower(cell) {
+		case "", "na", "n/a", "#n/a", "nan", "null", "none", "nil", `\n`, "-", "--", "?", ".", "..":
+			return Empty
+		case "true", "false", "yes", "no":
+			return Bool
+		}
+	}
+	switch {
+	case len(cell) <= 48 && isNumber(cell):
+		return Number
+	case len(cell) <= 48 && isTime(cell):
+		return Time
+	case isToken(cell):
+		return Token
+	}
+	return Text
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+func leadingDigits(s string) int {
+	n := 0
+	for n < len(s) && isDigit(s[n]) {
+		n++
+	}
+	return n
+}
+
+// isNumber accepts a sign, a currency or percent sign, groups of three digits, either decimal mark and an exponent.
+func isNumber(s string) bool {
+	if last := s[len(s)-1]; !isDigit(s[0]) || !isDigit(last) {
+		s = strings.TrimRight(strings.TrimLeft(s, "+-−($€£¥ "), "%)$€£ \u00A0")
+	}
+	n := leadingDigits(s)
+	digits, grouping := n, ""
+	s = s[n:]
+	for _, mark := range [...]string{",", ".", " ", "'", "\u00A0", "\u202F"} {
+		for n >= 1 && n <= 3 && strings.HasPrefix(s, mark) && leadingDigits(s[len(mark):]) == 3 {
+			s, grouping = s[len(mark)+3:], mark
+		}
+		if grouping != "" {
+			break
+		}
+	}
+	if s != "" && (s[0] == '.' || s[0] == ',' && digits > 0 && len(s) > 1) && s[:1] != grouping {
+		n = leadingDigits(s[1:])
+		s, digits = s[1+n:], digits+n
+	}
+	if len(s) > 1 && s[0]|0x20 == 'e' {
+		s = strings.TrimLeft(s[1:], "+-")
+		return digits > 0 && s != "" && leadingDigits(s) == len(s)
+	}
+	return digits > 0 && s == ""
+}
+
+// isTime accepts dates and times of day: groups of digits and month names with the usual marks between them.
+func isTime(s string) bool {
+	var numbers, months, dateMarks, colons, commas int
+	for i := 0; i < len(s); {
+		start := i
+		switch c := s[i]; {
+		case isDigit(c):
+			i += leadingDigits(s[i:])
+			if numbers++; i-start > 4 && colons == 0 {
+				return false
+			}
+		case isLetter(c):
+			for i < len(s) && isLetter(s[i]) {
+				i++
+			}
+			month, known := timeWord(s[start:i])
+			if !known {
+				return false
+			}
+			if month {
+				months++
+			}
+		default:
+			i++
+			switch {
+			case c == ':':
+				colons++
+			case c == ',':
+				commas++
+			case colons == 0 && (c == '-' || c == '/' || c == '.'):
+				dateMarks++
+			case !strings.ContainsRune(" +-.", rune(c)):
+				return false
+			}
+		}
+	}
+	if numbers > 9 || commas > 2*months || colons > 3 {
+		return false
+	}
+	return months == 1 && numbers > 0 || colons > 0 && numbers > colons || dateMarks == 2 && numbers == 3 ||
+		dateMarks == 1 && numbers == 2 && len(s) == 7 && s[4] == '-'
+}
+
+func timeWord(word string) (month, known bool) {
+	if len(word) > 9 {
+		return false, false
+	}
+	word = " " + strings.ToLower(word)
+	if len(word) > 3 && strings.Contains(" january february march april may june july august september october november december", word) {
+		return true, true
+	}
+	return false, strings.Contains(" t z am pm utc gmt cet cest est edt pst pdt st nd rd th mon tue wed thu fri sat sun ", word+" ")
+}
+
+func isToken(s string) bool {
+	if strings.ContainsAny(s, " \t\",;|") {
+		return false
+	}
+	if strings.Contains(s, "://") {
+		return isLetter(s[0])
+	}
+	if at := strings.IndexByte(s, '@'); at > 0 && strings.Contains(s[at:], ".") {
+		return true
+	}
+	if len(s) == 36 && strings.Count(s, "-") == 4 || len(s) == 17 && strings.Count(s, ":") == 5 {
+		return strings.Trim(s, "0123456789abcdefABCDEF-:") == ""
+	}
+	return strings.Count(s, ".") >= 2 && strings.Trim(s, "0123456789.") == ""
+}
+
+// IsNote reports whether text, alone in the first column at the end of a table, is a note and not a row.
+// Either sign alone also fits a row that has lost its other fields, so it takes two.
+func IsNote(text string, typedColumn, afterEmptyRow bool) bool {
+	prose := strings.Contains(strings.TrimSpace(text), " ")
+	labelled := strings.Contains(text, ": ") || strings.IndexAny(text, "*(©") == 0
+	return typedColumn && (prose || afterEmptyRow) || afterEmptyRow && (labelled || strings.Count(text, " ") >= 3) || labelled && prose && isSourceNote(text)
+}
+
+func isSourceNote(text string) bool {
+	label, _, _ := strings.Cut(strings.ToLower(text), ":")
+	return strings.Contains("|source|sources|note|notes|quelle|fuente|fonte|", "|"+strings.TrimSpace(label)+"|")
+}

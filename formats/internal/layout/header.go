@@ -1,0 +1,171 @@
+package layout
+
+import (
+	"strconv"
+	"strings"
+)
+
+const (
+	bodyRows       = 100
+	witnessColumns = 200
+)
+
+// column sums up the cells below a possible header.
+type column struct {
+	filled, years int
+	classes       [classCount]int
+	// repeats counts the cells equal to the one above them all, and sameShape those spelled like it.
+	repeats, sameShape int
+	// uniform says that all cells are spelled alike.
+	uniform bool
+}
+
+func summarise(body []Row, index int, top string) column {
+	c := column{uniform: true}
+	topShape, firstShape := shape(top), ""
+	for _, row := range body {
+		if index >= len(row.Cells) || row.Classes[index] == Empty {
+			continue
+		}
+		cell := strings.TrimSpace(row.Cells[index])
+		c.filled++
+		c.classes[row.Classes[index]]++
+		if isYear(cell) {
+			c.years++
+		}
+		if row.Classes[index] != Text {
+			continue
+		}
+		if cell == top {
+			c.repeats++
+		}
+		s := shape(cell)
+		if firstShape == "" {
+			firstShape = s
+		}
+		c.uniform = c.uniform && s == firstShape
+		if s == topShape {
+			c.sameShape++
+		}
+	}
+	return c
+}
+
+// class returns the class of most of the column's cells.
+func (c column) class() Class {
+	for class := Number; class < classCount; class++ {
+		if c.classes[class]*3 >= c.filled*2 && c.filled > 0 {
+			return class
+		}
+	}
+	return Text
+}
+
+// shape reduces text to its pattern: "SKU-00123" and "AB-7" both give "A-9".
+func shape(text string) string {
+	var pattern []byte
+	for i := 0; i < min(len(text), 40); i++ {
+		c := text[i]
+		switch {
+		case isDigit(c):
+			c = '9'
+		case c >= 'A' && c <= 'Z':
+			c = 'A'
+		case isLetter(c) || c >= 0x80:
+			c = 'a'
+		}
+		if len(pattern) == 0 || pattern[len(pattern)-1] != c {
+			pattern = append(pattern, c)
+		}
+	}
+	return string(pattern)
+}
+
+func isYear(cell string) bool {
+	return len(cell) == 4 && leadingDigits(cell) == 4 && cell >= "1800" && cell <= "2100"
+}
+
+// headerEvidence is positive when row stands out from the rows below it as a header does, negative when it is one
+// of them, and zero when nothing tells.
+func headerEvidence(row Row, body []Row) float64 {
+	body = body[:min(len(body), bodyRows)]
+	var rows []Row
+	for _, other := range body {
+		if other.filled > 0 && !other.equals(row) {
+			rows = append(rows, other)
+		}
+	}
+	evidence := 0.0
+	for i, class := range row.Classes[:min(len(row.Classes), witnessColumns)] {
+		cell := strings.TrimSpace(row.Cells[i])
+		if class == Empty {
+			continue
+		}
+		c := summarise(rows, i, cell)
+		switch kind := c.class(); {
+		case class == Number && inSeries(row, i) && c.years*2 <= c.filled && (isYear(cell) || row.Classes[0] != Number && c.filled > 0):
+			if isYear(cell) {
+				evidence += 0.5
+			}
+		case class == Number && isYear(cell) && c.years == 0 && c.filled > 0:
+			evidence -= 0.25
+		case class != Text && class != Bool && (class == kind || kind == Text || class == Number), class == Bool && kind == Bool:
+			evidence--
+		case kind != Text && c.classes[kind] == c.filled:
+			evidence += 1.5
+		case kind != Text:
+			evidence += 0.5
+		default:
+			evidence += textEvidence(cell, c)
+		}
+	}
+	return evidence
+}
+
+// textEvidence weighs text above a column of text, where only spelling can tell. It is weak: names repeat their
+// values' spelling often enough.
+func textEvidence(cell string, c column) float64 {
+	hasDigits := strings.ContainsAny(cell, "0123456789")
+	switch {
+	case c.filled < 2:
+		return 0
+	case c.repeats >= 2 || c.repeats == 1 && len(cell) > 1:
+		return -0.4
+	case c.uniform && c.sameShape == 0:
+		return 0.4
+	case hasDigits && c.sameShape == c.filled && c.filled >= 4:
+		return -0.2
+	}
+	return 0
+}
+
+// inSeries reports whether cell i is one of evenly spaced whole numbers, as years and numbered columns are.
+func inSeries(row Row, i int) bool {
+	at := func(i int) (int, bool) {
+		if i < 0 || i >= len(row.Cells) {
+			return 0, false
+		}
+		n, err := strconv.Atoi(strings.TrimSpace(row.Cells[i]))
+		return n, err == nil
+	}
+	n, ok := at(i)
+	if !ok {
+		return false
+	}
+	year := isYear(strings.TrimSpace(row.Cells[i]))
+	for _, side := range [...]int{-1, 1} {
+		next, ok := at(i + side)
+		if !ok || next == n {
+			continue
+		}
+		if year && next-n >= -10 && next-n <= 10 {
+			return true
+		}
+		beyond, hasBeyond := at(i + 2*side)
+		behind, hasBehind := at(i - side)
+		if next-n == side && (hasBeyond && beyond-next == side || hasBehind && n-behind == side) {
+			return true
+		}
+	}
+	return false
+}
