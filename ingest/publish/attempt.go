@@ -1,0 +1,73 @@
+package publish
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Attempt is one try at loading some inputs. It is published at most once: Pinot loses both old and new rows when
+// the name of a reverted segment is used again, so a retry needs a new Attempt and new segments.
+type Attempt struct {
+	Table, Run string
+	// ID is random. Digest stands for the set of Fingerprints, so that a lineage entry tells what it is loading
+	// before any of its segments exists.
+	ID, Digest   string
+	Fingerprints []string
+}
+
+const (
+	idLength     = 10
+	digestLength = 16
+	// maxLabelLength keeps a name well within a file name's 255 bytes, with what Pinot adds to it.
+	maxLabelLength = 100
+)
+
+// NewAttempt returns an attempt of run to load inputs, of which only the fingerprints matter.
+func NewAttempt(table, run string, inputs []Input) Attempt {
+	fingerprints := fingerprintsOf(inputs)
+	digest := sha256.Sum256([]byte(strings.Join(fingerprints, "\n")))
+	return Attempt{
+		Table: table, Run: run, Fingerprints: fingerprints,
+		ID: strings.ToLower(rand.Text()[:idLength]), Digest: hex.EncodeToString(digest[:])[:digestLength],
+	}
+}
+
+// fingerprintsOf returns a sorted set.
+func fingerprintsOf(inputs []Input) []string {
+	fingerprints := make([]string, len(inputs))
+	for i, input := range inputs {
+		fingerprints[i] = input.Fingerprint
+	}
+	slices.Sort(fingerprints)
+	return slices.Compact(fingerprints)
+}
+
+var (
+	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	decantName   = regexp.MustCompile(fmt.Sprintf(`_decant_([0-9a-f]{%d})_[a-z2-7]{%d}_\d+$`, digestLength, idLength))
+)
+
+// SegmentName names segment n of the attempt: TABLE_FIRSTDAY_LASTDAY_decant_DIGEST_ID_N. The days are for people
+// to read, and may be empty.
+func (a Attempt) SegmentName(n int, firstDay, lastDay string) string {
+	parts := slices.DeleteFunc([]string{a.Table, firstDay, lastDay}, func(part string) bool { return part == "" })
+	label := unsafeInName.ReplaceAllString(strings.Join(parts, "_"), "-")
+	return fmt.Sprintf("%s_decant_%s_%s_%d", label[:min(len(label), maxLabelLength)], a.Digest, a.ID, n)
+}
+
+func (a Attempt) named(segment string) bool {
+	return digestIn(segment) != "" && strings.Contains(segment, "_"+a.Digest+"_"+a.ID+"_")
+}
+
+// digestIn returns "" for a segment that another tool named.
+func digestIn(segment string) string {
+	if match := decantName.FindStringSubmatch(segment); match != nil {
+		return match[1]
+	}
+	return ""
+}

@@ -1,0 +1,142 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"decant/pinot"
+	"decant/problem"
+)
+
+const parallelUploads = 4
+
+// upload returns only when no upload is under way any more.
+func (p *publication) upload(ctx context.Context) error {
+	meter := &uploadMeter{report: p.report, sent: make([]int64, len(p.Segments))}
+	for _, segment := range p.Segments {
+		meter.total += segment.Bytes
+	}
+	p.report(Uploading, 0, meter.total)
+	defer meter.close()
+
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(parallelUploads)
+	for i, segment := range p.Segments {
+		group.Go(func() error {
+			if err := p.checkStillOpen(running); err != nil {
+				return err
+			}
+			// An upload cut short leaves nothing, but one sent in full will be stored, and must be waited for.
+			sending, cancel := outlive(running, func() time.Duration {
+				if meter.sentOf(i) < segment.Bytes {
+					return 0
+				}
+				return p.patience.grace
+			})
+			defer cancel()
+			return p.client.UploadSegment(sending, p.table, segment.Path, func(bytes int64) { meter.set(i, bytes) })
+		})
+	}
+	return p.blameRival(ctx, group.Wait())
+}
+
+// blameRival replaces an error that only follows from someone's reverting the entry and deleting its segments.
+func (p *publication) blameRival(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if entry, unread := p.readOwn(ctx); unread == nil && entry.State == pinot.Reverted {
+		return p.superseded()
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// uploadMeter adds up the progress of parallel uploads. It never goes back, although a retry starts from zero.
+type uploadMeter struct {
+	mutex       sync.Mutex
+	report      func(Step, int64, int64)
+	sent        []int64
+	done, total int64
+	reported    time.Time
+	closed      bool
+}
+
+const reportEvery = 50 * time.Millisecond
+
+func (m *uploadMeter) set(i int, bytes int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.closed || bytes <= m.sent[i] {
+		return
+	}
+	m.done, m.sent[i] = m.done+bytes-m.sent[i], bytes
+	if m.done >= m.total || time.Since(m.reported) >= reportEvery {
+		m.reported = time.Now()
+		m.report(Uploading, m.done, m.total)
+	}
+}
+
+func (m *uploadMeter) sentOf(i int) int64 {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.sent[i]
+}
+
+// close silences the HTTP transport, which may still read a body after its request has failed.
+func (m *uploadMeter) close() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.closed = true
+}
+
+func (p *publication) awaitOnline(ctx context.Context) error {
+	total := int64(len(p.names))
+	p.report(Loading, 0, total)
+	err := awaitOnline(ctx, p.client, p.table, p.names, p.patience.load, func(ready int) { p.report(Loading, int64(ready), total) })
+	return p.blameRival(ctx, err)
+}
+
+// awaitOnline waits for every replica of the segments, for as long as one more segment gets ready within limit.
+func awaitOnline(ctx context.Context, client *pinot.Client, table string, names []string, limit time.Duration, progress func(ready int)) error {
+	for ready := 0; ready < len(names); progress(ready) {
+		before := ready
+		err := pinot.Poll(ctx, limit, func() (_ bool, err error) {
+			ready, err = countReady(ctx, client, table, names)
+			return ready > before, err
+		})
+		if errors.Is(err, pinot.ErrGaveUp) {
+			return problem.New(problem.Unavailable, "After %s, only %d of %d segments are online on all their servers. Check that the servers of table %s are running and have room.",
+				limit, ready, len(names), table)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func countReady(ctx context.Context, client *pinot.Client, table string, names []string) (ready int, err error) {
+	states, err := client.SegmentStates(ctx, table)
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range names {
+		switch state := states[name]; {
+		case state.Failed > 0:
+			// The failure is worth reporting even if its reason cannot be fetched.
+			reason, _ := client.SegmentFailure(ctx, table, name)
+			return 0, problem.New(problem.Refused, "A Pinot server could not load segment %s: %s. Mend that, with the help of the server's log, and load again.",
+				name, cmp.Or(reason, "it gave no reason"))
+		case state.Wanted == 0:
+			return 0, problem.New(problem.Conflict, "Segment %s has been deleted from table %s. Find out who deleted it, and load again.", name, table)
+		case state.Ready():
+			ready++
+		}
+	}
+	return ready, nil
+}
