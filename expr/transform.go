@@ -1,0 +1,62 @@
+package expr
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"decant/problem"
+)
+
+// maxTransformBytes bounds a Transform, in which IN and BETWEEN repeat their operand.
+const maxTransformBytes = 1 << 20
+
+// Transform is an expression spelled for the transformFunction of a Pinot table.
+type Transform struct {
+	Text string
+	// NeedsPinot15 names the functions in it that Pinot 0.11 lacks or computes differently.
+	NeedsPinot15 []string
+}
+
+// Transform rewrites what Pinot's ingestion would refuse or misread, such as IN, or = on text.
+func (p *Program) Transform() (Transform, error) {
+	text := p.spelling.append(nil)
+	if len(text) > maxTransformBytes {
+		return Transform{}, problem.New(problem.Limit, "The expression is too large to hand to Pinot. Split it into several columns.")
+	}
+	return Transform{Text: string(text), NeedsPinot15: slices.Clone(p.newer)}, nil
+}
+
+// spelling is text or, when it has arguments, a template in which {0} stands for the first.
+type spelling struct {
+	text string
+	args []*spelling
+}
+
+func spellCall(name, template string, args []value) *spelling {
+	s := &spelling{text: template}
+	var placeholders []string
+	for i, arg := range args {
+		s.args, placeholders = append(s.args, arg.spelling), append(placeholders, "{"+strconv.Itoa(i)+"}")
+	}
+	if template == "" {
+		s.text = name + "(" + strings.Join(placeholders, ", ") + ")"
+	}
+	return s
+}
+
+func (s *spelling) append(dst []byte) []byte {
+	if len(s.args) == 0 {
+		return append(dst, s.text...)
+	}
+	for rest := s.text; rest != "" && len(dst) <= maxTransformBytes; {
+		var before, index string
+		before, rest, _ = strings.Cut(rest, "{")
+		index, rest, _ = strings.Cut(rest, "}")
+		dst = append(dst, before...)
+		if i, err := strconv.Atoi(index); err == nil {
+			dst = s.args[i].append(dst)
+		}
+	}
+	return dst
+}
