@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -14,11 +15,15 @@ import (
 // lockPatience lets the services of a killed process finish stopping before a new start gives up.
 const lockPatience = 3 * time.Second
 
+var specialCharacter = regexp.MustCompile(`[^\w./-]`)
+
 // folder is one service's part of a data folder, locked against other processes.
 type folder struct {
 	path      string
 	lock      *os.File
 	temporary bool
+	// alias, if set, is a link to path in a scratch folder of its own.
+	alias string
 }
 
 // openFolder creates and locks dataDir/service. An empty dataDir gives a folder that close removes.
@@ -58,6 +63,20 @@ func (f *folder) join(names ...string) string {
 	return filepath.Join(append([]string{f.path}, names...)...)
 }
 
+// plainPath returns a path to the folder that holds no special characters, making a link if need be.
+// Pinot reads a path as a URI and as a list: a space stops it, and after a comma it writes elsewhere.
+func (f *folder) plainPath() (string, error) {
+	if !specialCharacter.MatchString(f.path) {
+		return f.path, nil
+	}
+	scratch, err := os.MkdirTemp("/tmp", "decant-link-")
+	if err != nil {
+		return "", err
+	}
+	f.alias = filepath.Join(scratch, "data")
+	return f.alias, os.Symlink(f.path, f.alias)
+}
+
 // write replaces a file in the folder, so that a crash leaves the old content or the new.
 func (f *folder) write(name string, content []byte) error {
 	aside := f.join(name + ".new")
@@ -69,6 +88,9 @@ func (f *folder) write(name string, content []byte) error {
 
 func (f *folder) close() error {
 	err := f.lock.Close()
+	if f.alias != "" {
+		err = errors.Join(err, os.RemoveAll(filepath.Dir(f.alias)))
+	}
 	if f.temporary {
 		err = errors.Join(err, os.RemoveAll(f.path))
 	}

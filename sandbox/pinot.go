@@ -72,11 +72,7 @@ func StartPinot(ctx context.Context, options PinotOptions) (*Pinot, error) {
 }
 
 func launchPinot(ctx context.Context, runtime java.Runtime, dir *folder, servers int, progress io.Writer) (*Pinot, error) {
-	jars, err := pinotJars(ctx, progress)
-	if err != nil {
-		return nil, err
-	}
-	program, err := runtime.Compile(ctx, "PinotLauncher", launcherSource, jars, progress)
+	program, err := compileLauncher(ctx, runtime, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +83,15 @@ func launchPinot(ctx context.Context, runtime java.Runtime, dir *folder, servers
 	if len(ports.Servers) > servers {
 		report(progress, "Keeping the %d Pinot servers that this data folder already has", len(ports.Servers))
 	}
-	configs, err := writePinotConfigs(dir, ports)
+	root, err := dir.plainPath()
 	if err != nil {
 		return nil, err
 	}
-	program.Options = pinotJVMOptions(dir)
+	configs, err := writePinotConfigs(root, ports)
+	if err != nil {
+		return nil, err
+	}
+	program.Options = pinotJVMOptions(root)
 	cmd := program.Command(context.WithoutCancel(ctx), configs...)
 	cmd.Dir = dir.path
 	report(progress, "Starting Pinot on Java %d", runtime.Version)
@@ -103,11 +103,24 @@ func launchPinot(ctx context.Context, runtime java.Runtime, dir *folder, servers
 	return &Pinot{Process: process, Controller: "http://" + address(ports.Controller), Broker: "http://" + address(ports.Broker)}, nil
 }
 
-func pinotJars(ctx context.Context, progress io.Writer) ([]string, error) {
-	if home := os.Getenv("DECANT_PINOT_HOME"); home != "" {
-		return jarsUnder(home)
+// compileLauncher builds the launcher against the jars in DECANT_PINOT_HOME, or else the pinned ones.
+func compileLauncher(ctx context.Context, runtime java.Runtime, progress io.Writer) (java.Program, error) {
+	var jars []string
+	var err error
+	home := os.Getenv("DECANT_PINOT_HOME")
+	if home == "" {
+		jars, err = java.ClassPath(ctx, maven.PinotCluster, progress)
+	} else {
+		jars, err = jarsUnder(home)
 	}
-	return java.ClassPath(ctx, maven.PinotCluster, progress)
+	if err != nil {
+		return java.Program{}, err
+	}
+	program, err := runtime.Compile(ctx, "PinotLauncher", launcherSource, jars, progress)
+	if home != "" && errors.Is(err, java.ErrCompile) {
+		err = problem.New(problem.Invalid, "The jars in DECANT_PINOT_HOME (%s) do not make a whole Pinot between 0.11 and 1.5: point it at an unpacked Pinot distribution, or unset it.", home).Because(err)
+	}
+	return program, err
 }
 
 // jarsUnder lists a folder's jars in name order, which in a Pinot distribution puts lib before plugins.

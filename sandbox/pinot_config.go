@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf16"
 )
 
 const (
@@ -27,16 +25,18 @@ logger.reflections.name=org.reflections
 logger.reflections.level=error
 logger.helix.name=org.apache.helix
 logger.helix.level=error
+logger.rebalancer.name=org.apache.helix.controller.rebalancer.DelayedAutoRebalancer
+logger.rebalancer.level=off
 `
 
-func pinotJVMOptions(dir *folder) []string {
+func pinotJVMOptions(root string) []string {
 	return []string{
 		"-Xms512m", "-Xmx3g", "-XX:+ExitOnOutOfMemoryError",
 		// On few cores the optimising compiler and a concurrent collector compete with the start itself.
 		"-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=192m", "-XX:+UseSerialGC", "-XX:MetaspaceSize=256m",
 		"-Djava.net.preferIPv4Stack=true",
-		"-Djava.io.tmpdir=" + dir.join(runFolder, "tmp"),
-		"-Dlog4j2.configurationFile=" + filepath.Join(runFolder, "log4j2.properties"),
+		"-Djava.io.tmpdir=" + filepath.Join(root, runFolder, "tmp"),
+		"-Dlog4j2.configurationFile=" + filepath.Join(root, runFolder, "log4j2.properties"),
 		"-Dlog4j2.disableJmx=true",
 		// Pinot's S3 and Kinesis plugins must not borrow the role of a cloud machine that runs a sandbox.
 		"-Daws.disableEc2Metadata=true",
@@ -47,33 +47,33 @@ func pinotJVMOptions(dir *folder) []string {
 type properties map[string]string
 
 // writePinotConfigs writes a properties file for each part and returns their paths, in starting order.
-func writePinotConfigs(dir *folder, ports pinotPorts) ([]string, error) {
-	if err := os.RemoveAll(dir.join(runFolder)); err != nil {
+func writePinotConfigs(root string, ports pinotPorts) ([]string, error) {
+	if err := os.RemoveAll(filepath.Join(root, runFolder)); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir.join(runFolder, "tmp"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(root, runFolder, "tmp"), 0o700); err != nil {
 		return nil, err
 	}
 	parts := []properties{
-		{"role": "zookeeper", "port": strconv.Itoa(ports.ZooKeeper), "dataDir": dir.join("zookeeper")},
-		controllerConfig(dir, ports),
+		{"role": "zookeeper", "port": strconv.Itoa(ports.ZooKeeper), "dataDir": filepath.Join(root, "zookeeper")},
+		controllerConfig(root, ports),
 		brokerConfig(ports),
 	}
 	for i := range ports.Servers {
-		parts = append(parts, serverConfig(dir, ports, i))
+		parts = append(parts, serverConfig(root, ports, i))
 	}
-	parts = append(parts, minionConfig(dir, ports))
+	parts = append(parts, minionConfig(root, ports))
 	paths := make([]string, len(parts))
 	for i, part := range parts {
-		paths[i] = filepath.Join(runFolder, fmt.Sprintf("%d-%s.properties", i, part["role"]))
-		if err := dir.write(paths[i], part.encode()); err != nil {
+		paths[i] = filepath.Join(root, runFolder, fmt.Sprintf("%d-%s.properties", i, part["role"]))
+		if err := os.WriteFile(paths[i], part.encode(), 0o600); err != nil {
 			return nil, err
 		}
 	}
-	return paths, dir.write(filepath.Join(runFolder, "log4j2.properties"), []byte(logConfig))
+	return paths, os.WriteFile(filepath.Join(root, runFolder, "log4j2.properties"), []byte(logConfig), 0o600)
 }
 
-func controllerConfig(dir *folder, ports pinotPorts) properties {
+func controllerConfig(root string, ports pinotPorts) properties {
 	return properties{
 		"role":                          "controller",
 		"controller.zk.str":             address(ports.ZooKeeper),
@@ -82,8 +82,8 @@ func controllerConfig(dir *folder, ports pinotPorts) properties {
 		// Without these two, segment download addresses get the port "null".
 		"controller.vip.host":       loopback,
 		"controller.vip.port":       strconv.Itoa(ports.Controller),
-		"controller.data.dir":       dir.join("controller"),
-		"controller.local.temp.dir": dir.join(runFolder, "tmp", "controller"),
+		"controller.data.dir":       filepath.Join(root, "controller"),
+		"controller.local.temp.dir": filepath.Join(root, runFolder, "tmp", "controller"),
 	}.listenOn("controller", ports.Controller)
 }
 
@@ -95,7 +95,7 @@ func brokerConfig(ports pinotPorts) properties {
 	}.join(ports).listenOn("pinot.broker.client", ports.Broker)
 }
 
-func serverConfig(dir *folder, ports pinotPorts, index int) properties {
+func serverConfig(root string, ports pinotPorts, index int) properties {
 	own, name := ports.Servers[index], "server-"+strconv.Itoa(index)
 	return properties{
 		"role":                                "server",
@@ -104,20 +104,20 @@ func serverConfig(dir *folder, ports pinotPorts, index int) properties {
 		"pinot.server.grpc.enable":            "false",
 		"pinot.query.server.port":             strconv.Itoa(own.MultiStage),
 		"pinot.query.runner.port":             strconv.Itoa(own.Mailbox),
-		"pinot.server.instance.dataDir":       dir.join(name, "index"),
-		"pinot.server.instance.segmentTarDir": dir.join(name, "tar"),
+		"pinot.server.instance.dataDir":       filepath.Join(root, name, "index"),
+		"pinot.server.instance.segmentTarDir": filepath.Join(root, name, "tar"),
 
 		"pinot.server.startup.serviceStatusCheckIntervalMs": "100",
 		"pinot.server.startup.timeoutMs":                    "60000",
 	}.join(ports).listenOn("pinot.server.adminapi", own.Admin)
 }
 
-func minionConfig(dir *folder, ports pinotPorts) properties {
+func minionConfig(root string, ports pinotPorts) properties {
 	return properties{
 		"role":              "minion",
 		"pinot.minion.host": loopback,
 		"pinot.minion.port": strconv.Itoa(ports.Minion),
-		"dataDir":           dir.join("minion"),
+		"dataDir":           filepath.Join(root, "minion"),
 	}.join(ports).listenOn("pinot.minion.adminapi", ports.Minion)
 }
 
@@ -135,19 +135,11 @@ func (p properties) listenOn(prefix string, port int) properties {
 	return p
 }
 
-// encode writes Java's properties format, escaping whatever a folder's name may hold.
+// encode writes Java's properties format. No value needs escaping, since paths are plain.
 func (p properties) encode() []byte {
-	var text strings.Builder
+	var text []byte
 	for _, key := range slices.Sorted(maps.Keys(p)) {
-		text.WriteString(key + "=")
-		for _, unit := range utf16.Encode([]rune(p[key])) {
-			if unit <= ' ' || unit > '~' || unit == '\\' {
-				fmt.Fprintf(&text, `\u%04x`, unit)
-			} else {
-				text.WriteByte(byte(unit))
-			}
-		}
-		text.WriteByte('\n')
+		text = fmt.Appendf(text, "%s=%s\n", key, p[key])
 	}
-	return []byte(text.String())
+	return text
 }

@@ -4,12 +4,14 @@ package java
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -20,6 +22,9 @@ import (
 const oldestVersion = 17
 
 var versionLine = regexp.MustCompile(`version "(?:1\.)?(\d+)`)
+
+// ErrCompile is the compiler's refusal of a source.
+var ErrCompile = errors.New("cannot compile")
 
 // Runtime is an installed Java.
 type Runtime struct {
@@ -98,13 +103,13 @@ func (r Runtime) Compile(ctx context.Context, mainClass string, source []byte, c
 		if err := os.WriteFile(file, source, 0o644); err != nil {
 			return err
 		}
-		output, err := exec.CommandContext(ctx, r.Path, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", compiler[0],
-			"-"+strconv.Itoa(oldestVersion), "-proc:none", "-nowarn", "-encoding", "UTF-8", "-cp", joinPaths(classPath), "-d", dir, file).CombinedOutput()
+		output, err := r.command(ctx, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", compiler[0],
+			"-"+strconv.Itoa(oldestVersion), "-proc:none", "-nowarn", "-encoding", "UTF-8", "-cp", joinPaths(append([]string{dir}, classPath...)), "-d", dir, file).CombinedOutput()
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if err != nil {
-			return fmt.Errorf("compile %s.java: %w\n%s", mainClass, err, output)
+			return fmt.Errorf("%w %s.java (%w):\n%s", ErrCompile, mainClass, err, output)
 		}
 		return nil
 	})
@@ -120,9 +125,19 @@ func (p Program) Command(ctx context.Context, args ...string) *exec.Cmd {
 		options = append(options, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
 	}
 	options = append(append(options, p.Options...), p.MainClass)
-	cmd := exec.CommandContext(ctx, p.Runtime.Path, append(options, args...)...)
+	cmd := p.Runtime.command(ctx, append(options, args...)...)
 	// In a variable, hundreds of paths stay out of process listings.
-	cmd.Env = append(os.Environ(), "CLASSPATH="+joinPaths(p.ClassPath))
+	cmd.Env = append(cmd.Env, "CLASSPATH="+joinPaths(p.ClassPath))
+	return cmd
+}
+
+func (r Runtime) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, r.Path, args...)
+	cmd.Env = os.Environ()
+	if runtime.GOOS == "linux" {
+		// Java decodes file names by the locale, and in the default one loses all but ASCII.
+		cmd.Env = append(cmd.Env, "LC_ALL=C.UTF-8")
+	}
 	return cmd
 }
 

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestEveryPackageIsTestedUnlessOneIsNamed(t *testing.T) {
+	for given, want := range map[string]string{
+		"":                    "test -timeout=30m ./...",
+		"-race -run TestLoad": "test -timeout=30m ./... -race -run TestLoad",
+		"-v ./pinot/...":      "test -timeout=30m -v ./pinot/...",
+		"decant/store":        "test -timeout=30m decant/store",
+	} {
+		assert.Equal(t, want, strings.Join(testArguments(strings.Fields(given)), " "))
+	}
+}
