@@ -1,0 +1,46 @@
+# Extra arguments for the target's main command, as in: make test ARGS='-run TestLoad ./ingest'
+ARGS ?=
+FUZZTIME ?= 15s
+
+LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.DEFAULT_GOAL := help
+.PHONY: help dev test quick lint generate verify bench fuzz locks
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
+
+dev: generate ## Run the whole product on this machine
+	go run ./cmd/decant up $(ARGS)
+
+test: ## Run every test, against a real Postgres and Pinot
+	go run ./testenv/run $(ARGS)
+
+quick: ## Run the tests that need no service
+	CI= DECANT_TEST_CONTROLLER= DECANT_TEST_BROKER= DECANT_TEST_DATABASE_URL= go test -short $(or $(ARGS),./...)
+
+lint: $(LINT) ## Run go vet and golangci-lint
+	go vet ./...
+	$(LINT) run --allow-parallel-runners $(ARGS)
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+generate: ## Regenerate the committed templ code and reference pages
+	go generate ./...
+
+verify: ## Fail if generated files or go.mod are stale
+	go mod tidy -diff
+	@bash .ci/unchanged-by go generate ./...
+
+bench: ## Time decant build beside Pinot's own ingestion job
+	go run ./bench $(ARGS)
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; git grep --untracked -oE '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+	done
+
+locks: ## Pin the sandbox's downloads again after a POM changed (needs Maven)
+	go run ./sandbox/maven/pin sandbox/maven/locks/*.pom
