@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -139,15 +138,15 @@ func initPostgres(ctx context.Context, command func(context.Context, string, ...
 	if err := errors.Join(root.RemoveAll(aside), root.WriteFile(passwordFile, []byte(password), 0o600), account.own(filepath.Join(root.Name(), passwordFile))); err != nil {
 		return err
 	}
-	output, err := command(ctx, "initdb", "--pgdata", filepath.Join(cluster.seenAs, aside), "--username", postgresUser,
-		"--pwfile", filepath.Join(cluster.seenAs, passwordFile), "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
+	_, err = command(ctx, "initdb", "--pgdata", filepath.Join(cluster.seenAs, aside), "--username", postgresUser,
+		"--pwfile", filepath.Join(cluster.seenAs, passwordFile), "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync").Output()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err != nil {
 		reason := err.Error()
-		if _, message, found := bytes.Cut(output, []byte("error")); found {
-			reason, _, _ = strings.Cut(strings.TrimLeft(string(message), ": "), "\n")
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+			reason, _, _ = strings.Cut(string(exit.Stderr), "\n")
 		}
 		return problem.New(problem.Unavailable, "The local Postgres could not be set up (%s): pass --database-url to use a Postgres of your own.", reason).Because(err)
 	}
