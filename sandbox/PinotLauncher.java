@@ -15,6 +15,7 @@ import org.apache.pinot.minion.MinionStarter;
 import org.apache.pinot.server.starter.helix.HelixServerStarter;
 import org.apache.pinot.spi.env.PinotConfiguration;
 import org.apache.pinot.spi.services.ServiceStartable;
+import org.apache.zookeeper.server.PurgeTxnLog;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
@@ -103,6 +104,8 @@ public final class PinotLauncher {
     for (long session : new ArrayList<>(server.getZKDatabase().getSessions())) {
       server.closeSession(session);
     }
+    // Each start adds a snapshot and a log, and ZooKeeper removes none by itself.
+    PurgeTxnLog.purge(dir, dir, 3);
   }
 
   /** A minion without the listener on every interface that Pinot adds to the configured one. */
