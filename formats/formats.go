@@ -52,8 +52,8 @@ func Open(name string, file File, options Options, tempDir string) (Reader, erro
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	o := &opener{options: options, tempDir: tempDir, expansionLeft: source.ExpansionAllowed(file.Size())}
-	reader, err := o.open(content{stream: io.NewSectionReader(file, 0, file.Size()), file: file})
+	o := &opener{options: options, tempDir: tempDir, meter: &source.Meter{File: file}}
+	reader, err := o.open(content{stream: io.NewSectionReader(o.meter, 0, file.Size()), file: o.meter})
 	if err != nil {
 		return nil, inFile(name, err)
 	}

@@ -43,3 +43,11 @@ func UnnamedFields(columns int) []batch.Field {
 	}
 	return fields
 }
+
+// SchemaFields is Fields for the names of a schema, which need not be valid UTF-8.
+func SchemaFields(names []string) []batch.Field {
+	for i, name := range names {
+		names[i] = Printable([]byte(name))
+	}
+	return Fields(names)
+}

@@ -1,6 +1,11 @@
 package source
 
-import "decant/problem"
+import (
+	"errors"
+	"io"
+
+	"decant/problem"
+)
 
 // The limits on input. Package formats publishes and explains them.
 const (
@@ -8,7 +13,7 @@ const (
 	MaxColumns        = 10_000
 	MaxDepth          = 100
 	MaxExpansion      = 500
-	FreeExpansion     = 256 << 20
+	FreeExpansion     = 128 << 20
 	MaxArchiveMembers = 10_000
 	MaxArchiveDepth   = 3
 	MaxBlockBytes     = 256 << 20
@@ -54,6 +59,14 @@ func Damaged(format string, cause error) error {
 	if problem.All(cause) != nil {
 		return cause
 	}
+	if errors.Is(cause, io.EOF) {
+		cause = io.ErrUnexpectedEOF // so that no caller takes it for the end of the records
+	}
 	return problem.New(problem.BadInput, "the %s data is cut short or damaged (%s). Copy or export the file again.",
 		format, Printable([]byte(cause.Error()))).Because(cause)
+}
+
+// BlockTooLarge is the refusal of a part of a file, named by what, that would have to be held whole.
+func BlockTooLarge(what, wayOut string) error {
+	return problem.New(problem.Limit, "%s is larger than the limit of %d MiB. %s", what, MaxBlockBytes>>20, wayOut)
 }

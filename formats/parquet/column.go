@@ -1,0 +1,136 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"decant/batch"
+	"decant/formats/internal/source"
+)
+
+// column walks the entries of one stored column, holding a page at a time. An entry is a value or a null.
+// Its methods panic with an error on damage; Reader.Next recovers.
+type column struct {
+	scalar
+	physical format.Type
+	// width is the size of a value, or 0 for byte arrays.
+	width                  int
+	maxDefined, maxRepeats byte
+
+	chunk
+	dictionary      values
+	dictionaryKinds []batch.Kind
+
+	// The current page. Its values are either indexes into the dictionary or in page.
+	entries, entry, value int
+	defined, repeats      []byte
+	indexed               bool
+	indexes               []uint32
+	page                  values
+	buffer                []byte
+}
+
+// values is a run of values: each of one width, or else between two offsets.
+type values struct {
+	data    []byte
+	offsets []uint32
+}
+
+func (v *values) at(i, width int) []byte {
+	if width > 0 {
+		return v.data[i*width : (i+1)*width]
+	}
+	return v.data[v.offsets[i]:v.offsets[i+1]]
+}
+
+func newColumn(e *format.SchemaElement, n *node) (*column, error) {
+	s, err := scalarOf(e)
+	c := &column{scalar: s, physical: e.Type.V, maxDefined: n.defined, maxRepeats: n.repeats}
+	switch c.physical {
+	case format.Boolean:
+		c.width = 1
+	case format.Int32, format.Float:
+		c.width = 4
+	case format.Int64, format.Double:
+		c.width = 8
+	case format.Int96:
+		c.width = 12
+	case format.FixedLenByteArray:
+		if c.width = int(e.TypeLength.V); c.width <= 0 || c.width > source.MaxRecordBytes {
+			return nil, fmt.Errorf("a column has the width %d", c.width)
+		}
+	}
+	return c, err
+}
+
+// more reports whether the row group has another entry, and loads its page.
+func (c *column) more() bool {
+	for c.entry == c.entries {
+		if c.entriesLeft <= 0 {
+			return false
+		}
+		if err := c.readPage(); err != nil {
+			panic(err)
+		}
+	}
+	return true
+}
+
+// levels returns the definition and repetition levels of the next entry, which must exist.
+func (c *column) levels() (defined, repeats byte) {
+	if !c.more() {
+		panic(errors.New("a column has fewer values than the file has rows"))
+	}
+	if c.maxDefined > 0 {
+		defined = c.defined[c.entry]
+	}
+	if c.maxRepeats > 0 {
+		repeats = c.repeats[c.entry]
+	}
+	return defined, repeats
+}
+
+// continues reports whether the next entry adds to the list at the given repetition level.
+func (c *column) continues(level byte) bool { return c.more() && c.repeats[c.entry] == level }
+
+// appendNext appends the text of the next entry, whose page is loaded.
+func (c *column) appendNext(dst []byte) ([]byte, batch.Kind) {
+	c.entry++
+	if c.maxDefined > 0 && c.defined[c.entry-1] != c.maxDefined {
+		return dst, batch.NullCell
+	}
+	c.value++
+	if c.indexed {
+		i := c.indexes[c.value-1]
+		return append(dst, c.dictionary.at(int(i), 0)...), c.dictionaryKinds[i]
+	}
+	return c.append(dst, c.page.at(c.value-1, c.width))
+}
+
+// appendFlat appends the cells of a flat column for the next rows, and reports whether all their text is UTF-8.
+func (c *column) appendFlat(out *batch.Records, field, rows int) (valid bool) {
+	data, cells := out.Data, out.Columns[field]
+	first, whole := len(data), true
+	for rows > 0 {
+		c.levels()
+		run := min(rows, c.entries-c.entry)
+		for range run {
+			start := len(data)
+			var kind batch.Kind
+			data, kind = c.appendNext(data)
+			if len(data) > start {
+				whole = whole && utf8.RuneStart(data[start])
+				if len(data)-start > source.MaxRecordBytes || len(data) > source.MaxBlockBytes {
+					panic(source.RecordTooLong(out.Lines[len(cells)]))
+				}
+			}
+			cells = append(cells, batch.NewCell(kind, start, len(data)))
+		}
+		rows -= run
+	}
+	out.Data, out.Columns[field] = data, cells
+	return c.kind != batch.StringCell || whole && utf8.Valid(data[first:])
+}

@@ -1,0 +1,180 @@
+package xlsx
+
+import (
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"decant/batch"
+	"decant/formats/internal/source"
+)
+
+// The size of Excel's grid. Rows get room to spare, since other writers pass it.
+const (
+	gridColumns = 16_384
+	gridRows    = 1 << 26
+)
+
+type cell struct {
+	column int
+	kind   batch.Kind
+	text   string
+}
+
+// row holds the cells of one row that are not empty, from left to right.
+type row struct {
+	number int64
+	cells  []cell
+}
+
+// texts returns the text of the cells from column first up to end.
+func (r row) texts(first, end int) []string {
+	texts := make([]string, end-first)
+	for _, c := range r.cells {
+		if c.column >= first && c.column < end {
+			texts[c.column-first] = c.text
+		}
+	}
+	return texts
+}
+
+func (r row) String() string {
+	var texts []string
+	for _, c := range r.cells {
+		texts = append(texts, c.text)
+	}
+	return strings.Join(texts, ",")
+}
+
+// sheetReader streams the rows of a sheet that are not empty.
+type sheetReader struct {
+	*workbook
+	part    *part
+	number  int64
+	scratch []byte
+	// uncalculated counts the formulas that were saved without a result.
+	uncalculated int64
+}
+
+func (s *sheetReader) next() (row, error) {
+	var current row
+	column, size := -1, 0
+	for {
+		token, err := s.part.token()
+		if err != nil {
+			return row{}, err
+		}
+		switch e := token.(type) {
+		case xml.StartElement:
+			switch {
+			case e.Name.Local == "row" && s.part.depth == 3:
+				number, err := strconv.ParseInt(attribute(e, "r"), 10, 64)
+				if err != nil {
+					number = s.number + 1
+				}
+				if number <= s.number || number > gridRows {
+					return row{}, fmt.Errorf("row %d follows row %d", number, s.number)
+				}
+				s.number, column = number, -1
+			case e.Name.Local == "c" && s.part.depth == 4:
+				if column, err = columnOf(attribute(e, "r"), column); err != nil {
+					return row{}, err
+				}
+				c, err := s.cell(e)
+				if err != nil {
+					return row{}, err
+				}
+				if size += len(c.text); size > source.MaxRecordBytes {
+					return row{}, valueTooLong()
+				}
+				if c.column = column; c.text != "" {
+					current.cells = append(current.cells, c)
+				}
+			}
+		case xml.EndElement:
+			if s.part.depth == 2 && len(current.cells) > 0 {
+				if current.number = s.number; strings.Trim(current.cells[0].text, " ") != "" || strings.Trim(current.String(), " ,") != "" {
+					return current, nil
+				}
+				current.cells = nil
+			}
+		}
+	}
+}
+
+// columnOf returns the column, from 0, of a reference such as "AB12"; without one, the column after the previous.
+func columnOf(reference string, previous int) (int, error) {
+	column := 0
+	for i := 0; i < min(len(reference), 4) && (reference[i]|0x20)-'a' < 26; i++ {
+		column = column*26 + int((reference[i]|0x20)-'a') + 1
+	}
+	if column == 0 {
+		column = previous + 2
+	}
+	if column--; column <= previous || column >= gridColumns {
+		return 0, fmt.Errorf("the cell %q is out of place", reference)
+	}
+	return column, nil
+}
+
+// cell reads to the end of the <c> element just opened.
+func (s *sheetReader) cell(e xml.StartElement) (cell, error) {
+	var formula bool
+	s.scratch = s.scratch[:0]
+	for depth := s.part.depth; s.part.depth >= depth; {
+		token, err := s.part.token()
+		if inner, ok := token.(xml.StartElement); ok {
+			switch name := inner.Name.Local; name {
+			case "f":
+				formula = true
+			case "v", "is":
+				s.scratch, err = s.part.text(s.scratch[:0], name)
+			}
+		}
+		if err != nil {
+			return cell{}, err
+		}
+	}
+	stored, kind := string(s.scratch), attribute(e, "t")
+	if stored == "" {
+		if formula && kind != "str" {
+			s.uncalculated++
+		}
+		return cell{}, nil
+	}
+	switch kind {
+	case "s":
+		i, err := strconv.Atoi(strings.TrimSpace(stored))
+		if err != nil || i < 0 || i >= len(s.stringEnds)-1 {
+			return cell{}, errors.New("a cell points to text that the workbook lacks")
+		}
+		text := s.strings[s.stringEnds[i]:s.stringEnds[i+1]]
+		return cell{kind: batch.TextCell, text: text}, s.meter.Expand(len(text) / 8)
+	case "b":
+		return cell{kind: batch.BoolCell, text: strconv.FormatBool(stored == "1" || stored == "true")}, nil
+	case "", "n":
+		var format style
+		if i, _ := strconv.Atoi(attribute(e, "s")); i >= 0 && i < len(s.styles) {
+			format = s.styles[i]
+		}
+		return s.workbook.number(stored, format), nil
+	}
+	// Inline text, the text of a formula, an ISO date, or an error such as #N/A, which a CSV export would hold too.
+	return cell{kind: batch.TextCell, text: unescape(stored)}, nil
+}
+
+// hasRows reports whether a sheet has anything in it.
+func (w *workbook) hasRows(s sheet) (bool, error) {
+	p, err := w.open(s.part)
+	if err != nil {
+		return false, err
+	}
+	defer p.file.Close() //nolint:errcheck // only read
+	if _, err = (&sheetReader{workbook: w, part: p}).next(); errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil, err
+}
