@@ -165,7 +165,7 @@ func (c *compiler) call(n *syntax.Node) (value, *Error) {
 			c.warnings = append(c.warnings, warning)
 		}
 	}
-	if function.Newer || binding.Newer {
+	if function.Newer || function.OnOlder != "" || binding.Newer {
 		c.needsNewer(function.Name)
 	}
 	call := newCallNode(label(n), binding.Result, kernel, args)
@@ -185,6 +185,7 @@ func (c *compiler) bind(n *syntax.Node, chosen candidate, args []value) (*builti
 		binding.Result = common
 	}
 	for i, p := range chosen.params {
+		binding.Given = append(binding.Given, args[i].typ)
 		target := p.Type
 		switch {
 		case target.Type == builtin.Common:

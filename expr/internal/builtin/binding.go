@@ -3,6 +3,7 @@ package builtin
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"decant/batch"
@@ -10,8 +11,8 @@ import (
 
 // Binding is one call of a function in an expression, before any row is read.
 type Binding struct {
-	// Types has the type of each argument, after conversion to its parameter's.
-	Types []Type
+	// Given has the type of each argument as written, and Types after conversion to its parameter's.
+	Given, Types []Type
 	// Constants has a vector of one row for each argument that is the same in every row, and nil for the others.
 	Constants []*batch.Vector
 	Now       time.Time
@@ -100,4 +101,35 @@ func varying[T any](b *Binding, arg int, fallback T, parse func(string) (T, erro
 		}
 		return known.value, known.err == nil
 	}
+}
+
+// option is one of the words that a setting may be.
+type option[T any] struct {
+	word  string
+	value T
+}
+
+// pick returns the option that a word names, in any case.
+func pick[T any](word string, options []option[T]) (T, error) {
+	var words []string
+	for _, o := range options {
+		if strings.EqualFold(o.word, word) {
+			return o.value, nil
+		}
+		words = append(words, "'"+o.word+"'")
+	}
+	return options[0].value, faultf("use one of "+strings.Join(words, ", ")+".", "Unknown choice %q", word)
+}
+
+// choice returns the option that a constant argument names.
+func choice[T any](b *Binding, arg int, fallback T, options []option[T]) T {
+	return fixed(b, arg, fallback, func(word string) (T, error) { return pick(word, options) })
+}
+
+// leastLong spells the value that Pinot's functions give in place of a LONG that they cannot find.
+const leastLong = "cast('-9223372036854775808', 'LONG')"
+
+// isNullLiteral reports whether an argument is given and always null. Pinot cannot take that for a number.
+func isNullLiteral(b *Binding, arg int) bool {
+	return arg < len(b.Constants) && b.Constants[arg] != nil && b.Constants[arg].Nulls[0]
 }

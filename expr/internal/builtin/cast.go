@@ -173,13 +173,17 @@ func appendSpelling(dst []byte, v *batch.Vector, i int) []byte {
 	case batch.Double:
 		return javatext.AppendFloat(dst, v.Floats[i], 64)
 	case batch.Timestamp:
-		if dst = time.UnixMilli(v.Ints[i]).UTC().AppendFormat(dst, "2006-01-02 15:04:05.999"); v.Ints[i]%1000 == 0 {
-			dst = append(dst, ".0"...)
-		}
-		return dst
+		return appendTimestamp(dst, v.Ints[i])
 	case batch.Bytes:
 		return hex.AppendEncode(dst, v.TextAt(i))
 	default:
 		return append(dst, v.TextAt(i)...)
 	}
+}
+
+func appendTimestamp(dst []byte, millis int64) []byte {
+	if dst = time.UnixMilli(millis).UTC().AppendFormat(dst, "2006-01-02 15:04:05.999"); millis%millisPerSecond == 0 {
+		dst = append(dst, ".0"...)
+	}
+	return dst
 }

@@ -186,8 +186,13 @@ type group struct {
 
 func groups() []group {
 	return []group{
-		{"Number", arithmeticFunctions()},
+		{"Time", slices.Concat(timeTextFunctions(), calendarFunctions(), epochFunctions())},
+		{"Text", slices.Concat(textFunctions(), textPartFunctions(), regexpFunctions())},
+		{"Number", slices.Concat(arithmeticFunctions(), numberFunctions())},
 		{"Logic", slices.Concat(logicFunctions(), comparisonFunctions())},
-		{"Conversion", []Function{castFunction()}},
+		{"JSON", jsonFunctions()},
+		{"List", listFunctions()},
+		{"Conversion", append([]Function{castFunction()}, encodingFunctions()...)},
+		{"Hash", hashFunctions()},
 	}
 }

@@ -15,6 +15,9 @@ const (
 	MaxBatchBytes = 256 << 20
 )
 
+// elementBytes is what an element of a list counts for, besides its text.
+const elementBytes = 8
+
 // Kernel computes one row. It adds the result to Out (each element, for a list), or calls SetNull or Fail.
 type Kernel func(*Row)
 
@@ -34,20 +37,17 @@ type Row struct {
 
 	null    bool
 	failure string
-	// textStart is the length of Out.Text before this row.
-	textStart int
+	// textStart and valueStart are the lengths of Out's text and values before this row.
+	textStart, valueStart int
 }
 
 // Apply runs a kernel and completes the row in Out. It returns why the row failed, if it did; the row is then null.
 func (r *Row) Apply(kernel Kernel) (failure string) {
 	out := r.Out
 	values := out.Values()
-	r.null, r.failure, r.textStart = false, "", len(out.Text)
+	r.null, r.failure, r.textStart, r.valueStart = false, "", len(out.Text), values
 	kernel(r)
-	size := len(out.Text) - r.textStart
-	if out.MultiValue {
-		size += 8 * (out.Values() - values)
-	}
+	size := r.written()
 	if !r.null && (size == 0 || r.fits(size)) {
 		*r.Budget -= size
 		out.EndRow()
@@ -57,6 +57,15 @@ func (r *Row) Apply(kernel Kernel) (failure string) {
 	out.Text, out.Ends = out.Text[:r.textStart], out.Ends[:min(values, len(out.Ends))]
 	out.AddNullRow()
 	return r.failure
+}
+
+// written returns the bytes of text and of list elements in the row under way.
+func (r *Row) written() int {
+	size := len(r.Out.Text) - r.textStart
+	if r.Out.MultiValue {
+		size += elementBytes * (r.Out.Values() - r.valueStart)
+	}
+	return size
 }
 
 func (r *Row) fits(size int) bool {
@@ -70,7 +79,7 @@ func (r *Row) fits(size int) bool {
 }
 
 // reserve reports whether this many more bytes may be written, and fails the row if not.
-func (r *Row) reserve(size int) bool { return r.fits(len(r.Out.Text) - r.textStart + size) }
+func (r *Row) reserve(size int) bool { return r.fits(r.written() + size) }
 
 // Fail gives up on the row. The first reason stands.
 func (r *Row) Fail(format string, args ...any) {
