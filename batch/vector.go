@@ -46,9 +46,29 @@ func (v *Vector) Rows() int { return len(v.Nulls) }
 // Values returns the number of values in all rows.
 func (v *Vector) Values() int { return len(v.Ints) + len(v.Floats) + len(v.Ends) }
 
-// Size returns the bytes that v's content occupies.
-func (v *Vector) Size() int {
-	return 8*(len(v.Ints)+len(v.Floats)) + len(v.Text) + 4*(len(v.Ends)+len(v.RowEnds)) + len(v.Nulls)
+// Size returns about how many bytes v's content occupies.
+func (v *Vector) Size() int { return v.SizeOf(0, v.Rows()) }
+
+// SizeOf is Size for rows [from, to).
+func (v *Vector) SizeOf(from, to int) int {
+	size := to - from
+	if v.MultiValue {
+		size, from, to = 5*size, int(startOf(v.RowEnds, from)), int(startOf(v.RowEnds, to))
+	}
+	if v.Type.Storage() != InText {
+		return size + 8*(to-from)
+	}
+	return size + 4*(to-from) + int(startOf(v.Ends, to)-startOf(v.Ends, from))
+}
+
+// NullCount returns the number of null rows.
+func (v *Vector) NullCount() (count int) {
+	for _, null := range v.Nulls {
+		if null {
+			count++
+		}
+	}
+	return count
 }
 
 // TextAt returns value i of a vector that is stored as text. It is valid until v changes.
