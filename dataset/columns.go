@@ -1,0 +1,71 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"decant/literal"
+)
+
+// IsDerived reports whether the column's values come from something other than a field.
+func (c Column) IsDerived() bool { return c.Expression != "" || c.FromPath != "" }
+
+// Field returns the name of the field that the column reads, or "" for a derived column.
+func (c Column) Field() string {
+	if c.IsDerived() {
+		return ""
+	}
+	return cmp.Or(c.Source, c.Name)
+}
+
+// IsOpen reports whether fields that no column mentions get a column of their own.
+func (m *Mapping) IsOpen() bool { return m.AddFields || len(m.Columns) == 0 }
+
+// Stored returns the columns that the table has.
+func (m *Mapping) Stored() []Column {
+	return slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return c.Drop })
+}
+
+// Set records a choice for one column. It replaces the entry that reads the same field or, for a derived column, has
+// the same name.
+func (m *Mapping) Set(column Column) {
+	m.AddFields = m.IsOpen()
+	i := slices.IndexFunc(m.Columns, func(c Column) bool {
+		return c.Field() == column.Field() && (!column.IsDerived() || c.Name == column.Name)
+	})
+	if i < 0 {
+		m.Columns = append(m.Columns, column)
+		return
+	}
+	m.Columns[i] = column
+}
+
+// ColumnPath returns the path of one setting of column i, as errors name it.
+func ColumnPath(i int, key string) string { return fmt.Sprintf("mapping.columns[%d].%s", i, key) }
+
+// Time returns the name of the time column, or "".
+func (t Table) Time() string {
+	if t.TimeColumn == NoTimeColumn {
+		return ""
+	}
+	return t.TimeColumn
+}
+
+// The times that Pinot accepts in a time column, in epoch milliseconds: from 1971 until, not including, 2071.
+const (
+	EarliestTime = 31_536_000_000
+	LatestTime   = 3_187_296_000_000
+)
+
+// FitsTimeColumn reports whether Pinot accepts the instant in a table's time column.
+func FitsTimeColumn(millis int64) bool { return millis >= EarliestTime && millis < LatestTime }
+
+// DateOrders lists the orders, each at the place of its literal.Order.
+func DateOrders() []DateOrder { return []DateOrder{DayFirst, MonthFirst, YearFirst} }
+
+// Literal returns the order as package literal knows it, and false when none is set.
+func (o DateOrder) Literal() (literal.Order, bool) {
+	i := slices.Index(DateOrders(), o)
+	return literal.Order(max(i, 0)), i >= 0
+}

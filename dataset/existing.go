@@ -1,0 +1,186 @@
+package dataset
+
+import (
+	"cmp"
+	"slices"
+
+	"decant/batch"
+	"decant/pinot"
+	"decant/problem"
+	"decant/wording"
+)
+
+// FromTable returns the resolved Spec by which rows are added to an existing table. Pinot's schema and config say
+// what the columns are, since someone may have changed them; the Spec that the table holds, if any, says how to fill them.
+func FromTable(table *pinot.Table) (Spec, error) {
+	config := table.TableConfig
+	spec, err := Parse([]byte(config.Metadata.CustomConfigs[specKey]))
+	if err != nil {
+		return Spec{}, problem.New(problem.Conflict, "Table %s holds a Spec that this release cannot follow; upgrade Decant. %s", config.Name, err)
+	}
+	if obstacles := obstaclesOf(table); len(obstacles) > 0 {
+		return Spec{}, problem.New(problem.Conflict, "Decant cannot add to table %s, because it would not follow %s; load into a new table.",
+			config.Name, wording.List(obstacles))
+	}
+	spec.Name, spec.Table.TimeColumn, spec.Table.SortedColumn = config.Name, cmp.Or(config.Segments.TimeColumn, NoTimeColumn), ""
+	if len(config.Index.SortedColumn) > 0 {
+		spec.Table.SortedColumn = config.Index.SortedColumn[0]
+	}
+	columns := spec.Mapping.Columns
+	inSchema := map[string]bool{}
+	for role, fields := range [][]pinot.FieldSpec{table.Schema.Dimensions, table.Schema.Metrics, table.Schema.DateTimes} {
+		for _, field := range fields {
+			i := slices.IndexFunc(columns, func(c Column) bool { return c.Name == field.Name && !c.Drop })
+			if i < 0 {
+				i, columns = len(columns), append(columns, Column{Name: field.Name, Default: field.DefaultNullValue})
+			}
+			column := &columns[i]
+			column.Type, column.MultiValue = batch.Type(field.DataType), field.MultiValue()
+			column.Role, column.Encoding = []Role{Dimension, Metric, DateTime}[role], encodingOf(field.Name, config)
+			inSchema[field.Name] = true
+		}
+	}
+	for i := range columns {
+		columns[i].Drop = columns[i].Drop || !inSchema[columns[i].Name]
+	}
+	spec.Mapping.Columns = columns
+	return spec, nil
+}
+
+func encodingOf(column string, config pinot.TableConfig) Encoding {
+	isRaw := slices.Contains(config.Index.NoDictionaryColumns, column) || slices.ContainsFunc(config.Fields, func(f pinot.FieldConfig) bool {
+		return f.Name == column && f.EncodingType == pinot.RawEncoding
+	})
+	if isRaw && !slices.Contains(config.Index.SortedColumn, column) {
+		return Raw
+	}
+	return Dictionary
+}
+
+// obstaclesOf lists what Pinot's own ingestion would do for this table and our segments would not.
+func obstaclesOf(table *pinot.Table) []string {
+	var obstacles []string
+	for _, field := range table.Schema.DateTimes {
+		if field.DataType != string(batch.Timestamp) {
+			obstacles = append(obstacles, "the time format "+field.Format+" of column "+field.Name)
+		}
+	}
+	if ingestion := table.TableConfig.Ingestion; ingestion != nil {
+		if len(ingestion.Transforms) > 0 {
+			obstacles = append(obstacles, "its transforms")
+		}
+		if ingestion.Filter != nil && ingestion.Filter.Function != "" {
+			obstacles = append(obstacles, "its filter")
+		}
+	}
+	if partition := table.TableConfig.Index.Partition; partition != nil && len(partition.Columns) > 0 {
+		obstacles = append(obstacles, "its partitioning")
+	}
+	if len(table.Schema.PrimaryKey) > 0 {
+		obstacles = append(obstacles, "its primary key")
+	}
+	return obstacles
+}
+
+// Onto returns the draft by which s adds rows to a table whose Spec is existing. The table's columns and settings
+// stand, and s may only change how they are filled: wholly if it lists every column, and otherwise setting by setting.
+func (s Spec) Onto(existing Spec) (Spec, error) {
+	draft, given := existing.Clone(), s.Clone()
+	for i := range draft.Mapping.Columns {
+		// Inference weighs these against the new rows.
+		draft.Mapping.Columns[i].DateOrder, draft.Mapping.Columns[i].DecimalMark = "", ""
+	}
+	stored := draft.Mapping.Stored()
+	if given.Mapping.IsOpen() {
+		given.Mapping.overlay(&draft.Mapping)
+	} else {
+		draft.Mapping = given.Mapping
+	}
+	draft.Reader = given.Reader.Over(draft.Reader)
+	draft.Table.SegmentRows = cmp.Or(given.Table.SegmentRows, draft.Table.SegmentRows)
+	draft.Table.SegmentMB = cmp.Or(given.Table.SegmentMB, draft.Table.SegmentMB)
+
+	var faults problem.List
+	if given.Table.TimeColumn != "" && given.Table.TimeColumn != existing.Table.TimeColumn {
+		faults.Add("table.time_column", "Table %s has %s, and Pinot cannot change that; load into a new table.",
+			existing.Name, cmp.Or(prefixed("the time column ", existing.Table.Time()), "no time column"))
+	}
+	draft.Mapping.conformTo(stored, existing.Name, &faults)
+	return draft, faults.Err()
+}
+
+func prefixed(prefix, text string) string {
+	if text == "" {
+		return ""
+	}
+	return prefix + text
+}
+
+// Over returns r with base's settings wherever it has none.
+func (r Reader) Over(base Reader) Reader {
+	return Reader{
+		Format: cmp.Or(r.Format, base.Format), Delimiter: cmp.Or(r.Delimiter, base.Delimiter), Quote: cmp.Or(r.Quote, base.Quote),
+		Escape: cmp.Or(r.Escape, base.Escape), Comment: cmp.Or(r.Comment, base.Comment), Encoding: cmp.Or(r.Encoding, base.Encoding),
+		Header: cmp.Or(r.Header, base.Header), SkipLines: cmp.Or(r.SkipLines, base.SkipLines), Sheet: cmp.Or(r.Sheet, base.Sheet),
+	}
+}
+
+func (m *Mapping) overlay(base *Mapping) {
+	base.Filter, base.TimeZone = cmp.Or(m.Filter, base.Filter), cmp.Or(m.TimeZone, base.TimeZone)
+	base.MaxRejected = cmp.Or(m.MaxRejected, base.MaxRejected)
+	// An answer that was given for an earlier load lives on in that load's columns.
+	base.DateOrder, base.DecimalMark = m.DateOrder, m.DecimalMark
+	for _, column := range m.Columns {
+		i := slices.IndexFunc(base.Columns, func(c Column) bool {
+			if column.Name != "" {
+				return c.Name == column.Name && c.Drop == column.Drop
+			}
+			return MatchKey(c.Field()) == MatchKey(column.Source) || c.Name == column.Source
+		})
+		if i < 0 {
+			base.Columns = append(base.Columns, column)
+			continue
+		}
+		column.overlay(&base.Columns[i])
+	}
+}
+
+func (c Column) overlay(base *Column) {
+	if c.Name != "" && (c.Source != "" || c.IsDerived()) {
+		base.Source, base.Expression, base.FromPath = c.Source, c.Expression, c.FromPath
+	}
+	base.Type, base.Split, base.Default = cmp.Or(c.Type, base.Type), cmp.Or(c.Split, base.Split), cmp.Or(c.Default, base.Default)
+	base.Drop, base.Trim, base.Padded = base.Drop || c.Drop, base.Trim || c.Trim, base.Padded || c.Padded
+	base.DecimalMark, base.Symbol, base.DateOrder = c.DecimalMark, cmp.Or(c.Symbol, base.Symbol), c.DateOrder
+	base.TimeFormat, base.TimeZone = cmp.Or(c.TimeFormat, base.TimeFormat), cmp.Or(c.TimeZone, base.TimeZone)
+	if len(c.NullValues) > 0 {
+		base.NullValues = c.NullValues
+	}
+}
+
+// conformTo gives each stored column the table's type, role and encoding, and finds where the two disagree.
+func (m *Mapping) conformTo(stored []Column, table string, faults *problem.List) {
+	missing := slices.Clone(stored)
+	for i := range m.Columns {
+		column := &m.Columns[i]
+		if column.Drop {
+			continue
+		}
+		column.Name = cmp.Or(column.Name, SafeName(column.Source))
+		j := slices.IndexFunc(missing, func(c Column) bool { return c.Name == column.Name })
+		if j < 0 {
+			faults.Add(ColumnPath(i, "name"), "Table %s has no column %s; drop it, or load into a new table.", table, column.Name)
+			continue
+		}
+		fixed := missing[j]
+		if (column.Type != "" && column.Type != fixed.Type) || ((column.MultiValue || column.Split != "") && !fixed.MultiValue) {
+			faults.Add(ColumnPath(i, "type"), "Column %s of table %s is %s, and Pinot cannot change a column's type; load into a new table.",
+				column.Name, table, fixed.Type)
+		}
+		column.Type, column.MultiValue, column.Role, column.Encoding = fixed.Type, fixed.MultiValue, fixed.Role, fixed.Encoding
+		missing = slices.Delete(missing, j, j+1)
+	}
+	for _, column := range missing {
+		faults.Add("mapping.columns", "Table %s has the column %s, which the Spec drops or leaves out; list it.", table, column.Name)
+	}
+}
