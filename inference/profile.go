@@ -1,0 +1,167 @@
+// Package inference proposes a Spec from evidence. A Profile gathers the evidence as counts and bounds, so the
+// proposal is the same in whatever order, and on however many goroutines, the rows were seen.
+package inference
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"decant/batch"
+	"decant/dataset"
+	"decant/literal"
+)
+
+// Profile is the evidence from any number of records. The zero Profile is ready, for one goroutine.
+type Profile struct {
+	rows   int64
+	fields []*field
+	byName map[string]*field
+
+	lastFields []batch.Field
+	lastBound  []*field
+	scanner    scanner
+}
+
+// field is the evidence about one source field.
+type field struct {
+	name string
+	// declared is the type that every file's schema gives, or empty.
+	declared batch.Type
+	// hasTwin says that one file has another field whose name differs only in case or punctuation.
+	hasTwin bool
+
+	// cells counts those that are not null.
+	cells, bytes    int64
+	distinct        sketch
+	scalars         values
+	objects, arrays int64
+	// elements are those of all lists; nestedLists counts the elements that are null, lists or objects.
+	elements    values
+	nestedLists int64
+}
+
+// Observe adds a batch from the named file.
+func (p *Profile) Observe(file string, records *batch.Records) {
+	p.bind(records.Fields)
+	p.rows += int64(records.Len())
+	p.scanner.file, p.scanner.lines = file, records.Lines
+	for i, f := range p.lastBound {
+		f.observe(&p.scanner, records.Columns[i], records.Data)
+	}
+}
+
+// Fields returns the number of different field names seen.
+func (p *Profile) Fields() int { return len(p.fields) }
+
+func (p *Profile) bind(fields []batch.Field) {
+	if slices.Equal(p.lastFields, fields) {
+		return
+	}
+	p.lastFields, p.lastBound = slices.Clone(fields), p.lastBound[:0]
+	byKey := make(map[string]*field, len(fields))
+	for _, source := range fields {
+		f := p.field(source.Name, source.Type)
+		key := dataset.MatchKey(source.Name)
+		if twin := byKey[key]; twin != nil {
+			twin.hasTwin, f.hasTwin = true, true
+		}
+		byKey[key], p.lastBound = f, append(p.lastBound, f)
+	}
+}
+
+func (p *Profile) field(name string, declared batch.Type) *field {
+	f := p.byName[name]
+	if f == nil {
+		if p.byName == nil {
+			p.byName = map[string]*field{}
+		}
+		f = &field{name: name, declared: declared}
+		p.fields, p.byName[name] = append(p.fields, f), f
+	}
+	if f.declared != declared {
+		f.declared = ""
+	}
+	return f
+}
+
+// Merge adds other's evidence.
+func (p *Profile) Merge(other *Profile) {
+	p.rows += other.rows
+	for _, f := range other.fields {
+		p.field(f.name, f.declared).merge(f)
+	}
+}
+
+func (f *field) observe(s *scanner, cells []batch.Cell, data []byte) {
+	for row, cell := range cells {
+		kind := cell.Kind()
+		if kind == batch.NullCell {
+			continue
+		}
+		text := cell.In(data)
+		s.row = row
+		f.cells++
+		f.bytes += int64(len(text))
+		f.distinct.add(xxh3.Hash(text))
+		switch kind {
+		case batch.ObjectCell:
+			f.objects++
+		case batch.ArrayCell:
+			f.observeList(s, text)
+		default:
+			f.scalars.observe(s, kind, text)
+		}
+	}
+}
+
+func (f *field) observeList(s *scanner, text []byte) {
+	f.arrays++
+	if f.nestedLists > 0 {
+		return // it is JSON, whatever else it holds
+	}
+	for member := range literal.Members(text) {
+		if member.Kind == batch.NullCell || member.Kind == batch.ObjectCell || member.Kind == batch.ArrayCell {
+			f.nestedLists++
+			return
+		}
+		f.elements.observe(s, member.Kind, []byte(member.Text))
+	}
+}
+
+func (f *field) merge(other *field) {
+	if f.declared != other.declared {
+		f.declared = ""
+	}
+	f.hasTwin = f.hasTwin || other.hasTwin
+	f.cells += other.cells
+	f.bytes += other.bytes
+	f.objects += other.objects
+	f.arrays += other.arrays
+	f.nestedLists += other.nestedLists
+	f.distinct.merge(&other.distinct)
+	f.scalars.merge(&other.scalars)
+	f.elements.merge(&other.elements)
+}
+
+// unified returns the fields with those joined that are one column spelled differently by different files.
+func (p *Profile) unified() []*field {
+	var fields []*field
+	byKey := map[string]int{}
+	for _, f := range p.fields {
+		key := dataset.MatchKey(f.name)
+		i, seen := byKey[key]
+		if !seen {
+			byKey[key] = len(fields)
+		}
+		if !seen || (f.hasTwin && fields[i].hasTwin) {
+			fields = append(fields, f)
+			continue
+		}
+		joined := &field{name: fields[i].name, declared: f.declared}
+		joined.merge(fields[i])
+		joined.merge(f)
+		fields[i] = joined
+	}
+	return fields
+}
