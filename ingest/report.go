@@ -17,6 +17,14 @@ type Receipt struct {
 	Rejected int64 `json:"rejected"`
 }
 
+func (r *Receipt) add(other Receipt) {
+	r.Read += other.Read
+	r.Unnested += other.Unnested
+	r.Loaded += other.Loaded
+	r.Filtered += other.Filtered
+	r.Rejected += other.Rejected
+}
+
 // Report is what Inspect found: what would be stored, and why.
 type Report struct {
 	Format  string   `json:"format"`
@@ -86,6 +94,8 @@ type ColumnReport struct {
 	Nulls      int64  `json:"nulls"`
 	Reason     string `json:"reason"`
 	RoleReason string `json:"role_reason"`
+	// Shape is "object" or "list" when the source's values are those, and so can be flattened or unnested.
+	Shape string `json:"shape,omitempty"`
 	// Distinct is an estimate.
 	Distinct int64 `json:"distinct"`
 	// Histogram has equal ranges for numbers and times, and otherwise the commonest values. It is drawn

@@ -1,0 +1,159 @@
+package ingest
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"encoding/gob"
+	"errors"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"decant/wording"
+)
+
+// How many rejects a Report or Result shows.
+const (
+	listedRejects    = 1000
+	examplesPerCause = 3
+	listedRecordSize = 2000
+)
+
+// rejectLog keeps one lane's first rejects and their causes in memory and, if asked, all of them in a file.
+type rejectLog struct {
+	first  []Reject
+	causes []RejectCause
+
+	file    *os.File
+	buffer  *bufio.Writer
+	encoder *gob.Encoder
+}
+
+// keepAllIn makes replay possible.
+func (l *rejectLog) keepAllIn(dir string) (err error) {
+	if l.file, err = os.CreateTemp(dir, "decant-rejects-"); err != nil {
+		return diskProblem(err)
+	}
+	l.buffer = bufio.NewWriter(l.file)
+	l.encoder = gob.NewEncoder(l.buffer)
+	return os.Remove(l.file.Name())
+}
+
+func (l *rejectLog) add(reject Reject) error {
+	short := reject
+	short.Record = strings.Clone(wording.Clip(reject.Record, listedRecordSize))
+	if len(l.first) < listedRejects {
+		l.first = append(l.first, short)
+	}
+	l.causes = addCause(l.causes, RejectCause{Column: reject.Column, Cause: reject.Cause, Count: 1, Examples: []Reject{short}})
+	if l.encoder == nil {
+		return nil
+	}
+	return l.encoder.Encode(reject)
+}
+
+func addCause(causes []RejectCause, more RejectCause) []RejectCause {
+	i := slices.IndexFunc(causes, func(c RejectCause) bool { return c.Column == more.Column && c.Cause == more.Cause })
+	if i < 0 {
+		i, causes = len(causes), append(causes, RejectCause{Column: more.Column, Cause: more.Cause})
+	}
+	cause := &causes[i]
+	cause.Count += more.Count
+	cause.Examples = append(cause.Examples, more.Examples[:min(len(more.Examples), examplesPerCause-len(cause.Examples))]...)
+	return causes
+}
+
+func (l *rejectLog) replay(receive func(Reject) error) error {
+	if err := l.buffer.Flush(); err != nil {
+		return diskProblem(err)
+	}
+	if _, err := l.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	for decoder := gob.NewDecoder(l.file); ; {
+		var reject Reject
+		if err := decoder.Decode(&reject); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := receive(reject); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *rejectLog) release() {
+	if l.file != nil {
+		_ = l.file.Close() // nothing in it is needed any more
+	}
+}
+
+// rejects returns the first rejects, and all causes with the commonest first.
+func (o *outcome) rejects() ([]Reject, []RejectCause) {
+	first, causes := []Reject{}, []RejectCause{}
+	for _, outlet := range o.outlets() {
+		first = append(first, outlet.rejects.first...)
+		for _, cause := range outlet.rejects.causes {
+			causes = addCause(causes, cause)
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b RejectCause) int { return cmp.Compare(b.Count, a.Count) })
+	return first[:min(len(first), listedRejects)], causes
+}
+
+// RejectsCSV writes rejects as a file that is safe to open in a spreadsheet.
+type RejectsCSV struct{ writer *csv.Writer }
+
+// NewRejectsCSV starts the file. An error in writing shows in Add or Close.
+func NewRejectsCSV(out io.Writer) *RejectsCSV {
+	writer := csv.NewWriter(out)
+	// Without a byte order mark, Excel takes UTF-8 for the local code page.
+	_ = writer.Write([]string{"\ufefffile", "line", "column", "reason", "record"})
+	return &RejectsCSV{writer: writer}
+}
+
+// Add writes one row.
+func (c *RejectsCSV) Add(r Reject) error {
+	return c.writer.Write([]string{inert(r.File), strconv.FormatInt(r.Line, 10), inert(r.Column), inert(r.Reason), inert(r.Record)})
+}
+
+// Close completes the file, and leaves the writer under it open.
+func (c *RejectsCSV) Close() error {
+	c.writer.Flush()
+	return c.writer.Error()
+}
+
+// WriteRejectsCSV writes a whole RejectsCSV.
+func WriteRejectsCSV(out io.Writer, rejects iter.Seq2[Reject, error]) error {
+	file := NewRejectsCSV(out)
+	for reject, err := range rejects {
+		if err == nil {
+			err = file.Add(reject)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return file.Close()
+}
+
+// inert puts an apostrophe before whatever a spreadsheet would run as a formula: at the start of the cell, and after
+// each character at which one set to another delimiter would start a new cell.
+func inert(text string) string {
+	var safe strings.Builder
+	atStart := true
+	for _, r := range text {
+		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
+			safe.WriteByte('\'')
+		}
+		safe.WriteRune(r)
+		atStart = strings.ContainsRune(";\t\r\n", r) || (atStart && (unicode.IsSpace(r) || r == '"'))
+	}
+	return safe.String()
+}

@@ -1,0 +1,184 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"decant/batch"
+	"decant/dataset"
+	"decant/ingest/publish"
+	"decant/ingest/staging"
+	"decant/literal"
+	"decant/pinot/segment"
+)
+
+// The default bounds of a segment. Its size is that of its values before compression.
+const (
+	defaultSegmentRows = 5_000_000
+	defaultSegmentMB   = 192
+)
+
+const segmentSuffix = ".tar.gz"
+
+// segmentSet is the segments of one attempt, planned from staged rows.
+type segmentSet struct {
+	spec     dataset.Spec
+	attempt  publish.Attempt
+	cuts     []*staging.Cut
+	inputs   []Input
+	progress *reporter
+	segments []publish.Segment
+}
+
+func (r *run) planSegments(f *findings) *segmentSet {
+	var lanes []*staging.Lane
+	for _, outlet := range f.outlets() {
+		lanes = append(lanes, outlet.staged)
+	}
+	table := f.Spec.Table
+	cuts := staging.Plan(lanes, staging.Limits{
+		Rows: int64(cmp.Or(table.SegmentRows, defaultSegmentRows)), Bytes: int64(cmp.Or(table.SegmentMB, defaultSegmentMB)) << 20,
+		Inputs: publish.MaxInputs,
+	})
+	return &segmentSet{
+		spec: f.Spec, attempt: publish.NewAttempt(f.Spec.Name, r.Run, publishedInputs(f.inputs)),
+		cuts: cuts, inputs: f.inputs, progress: r.progress, segments: make([]publish.Segment, len(cuts)),
+	}
+}
+
+func publishedInputs(inputs []Input) []publish.Input {
+	published := make([]publish.Input, len(inputs))
+	for i, input := range inputs {
+		published[i] = publish.Input{Name: input.Name, Fingerprint: input.Fingerprint}
+	}
+	return published
+}
+
+func (s *segmentSet) names() []string {
+	names := make([]string, len(s.segments))
+	for i, built := range s.segments {
+		names[i] = built.Name
+	}
+	return names
+}
+
+// build writes the segments into dir, one per worker at a time and the largest first.
+func (s *segmentSet) build(ctx context.Context, dir string) error {
+	var rows int64
+	order := make([]int, len(s.cuts))
+	for n, cut := range s.cuts {
+		order[n], rows = n, rows+cut.Rows
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.cuts[b].Rows, s.cuts[a].Rows) })
+	queue := make(chan int, len(order))
+	for _, n := range order {
+		queue <- n
+	}
+	close(queue)
+	s.progress.begin(Building, rows, "")
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(workers(), len(s.cuts)) {
+		group.Go(func() error {
+			builder := &segmentBuilder{segmentSet: s, columns: s.spec.Mapping.Stored()}
+			for n := range queue {
+				if err := builder.build(ctx, n, dir); err != nil {
+					return diskProblem(err)
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// provenance lists the inputs of segment n. The first also lists those that gave no rows, so that they count as loaded.
+func (s *segmentSet) provenance(n int) publish.Provenance {
+	p := publish.Provenance{Run: s.attempt.Run, Sorted: s.spec.Table.SortedColumn != ""}
+	all := publishedInputs(s.inputs)
+	for _, held := range s.cuts[n].Inputs {
+		all[held.Input].Rows = held.Rows
+		p.Inputs = append(p.Inputs, all[held.Input])
+	}
+	if n > 0 {
+		return p
+	}
+	for _, cut := range s.cuts {
+		for _, held := range cut.Inputs {
+			all[held.Input].Rows = held.Rows
+		}
+	}
+	p.Inputs = append(p.Inputs, slices.DeleteFunc(all, func(input publish.Input) bool { return input.Rows > 0 })...)
+	p.Inputs = p.Inputs[:min(len(p.Inputs), publish.MaxInputs)]
+	return p
+}
+
+// segmentBuilder is one worker, with the buffers that it reuses.
+type segmentBuilder struct {
+	*segmentSet
+	columns        []dataset.Column
+	writer         segment.Writer
+	vector, sorted batch.Vector
+}
+
+func (b *segmentBuilder) build(ctx context.Context, n int, dir string) error {
+	cut := b.cuts[n]
+	var firstDay, lastDay string
+	if b.spec.Table.Time() != "" {
+		firstDay, lastDay = spellDay(cut.FirstDay), spellDay(cut.LastDay)
+	}
+	name := b.attempt.SegmentName(n, firstDay, lastDay)
+	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: b.provenance(n).Custom()})
+	if err := b.addColumns(ctx, cut); err != nil {
+		return err
+	}
+	file, err := os.Create(filepath.Join(dir, name+segmentSuffix))
+	if err != nil {
+		return err
+	}
+	summary, err := b.writer.Finish(file)
+	b.segments[n] = publish.Segment{Name: name, Path: file.Name(), Bytes: summary.Bytes, Rows: cut.Rows}
+	return errors.Join(err, file.Close())
+}
+
+func spellDay(day int64) string {
+	return time.UnixMilli(day * literal.MillisPerDay).UTC().Format(time.DateOnly)
+}
+
+func (b *segmentBuilder) addColumns(ctx context.Context, cut *staging.Cut) error {
+	var order []int32
+	if i := slices.IndexFunc(b.columns, func(c dataset.Column) bool { return c.Name == b.spec.Table.SortedColumn }); i >= 0 {
+		if err := b.read(cut, i); err != nil {
+			return err
+		}
+		order = b.columns[i].Segment().SortOrder(&b.vector)
+	}
+	count := int64(len(b.columns))
+	for i, column := range b.columns {
+		if err := cmp.Or(ctx.Err(), b.read(cut, i)); err != nil {
+			return err
+		}
+		vector := &b.vector
+		if order != nil {
+			vector = &b.sorted
+			vector.Reset(column.Type, column.MultiValue)
+			vector.Gather(&b.vector, order)
+		}
+		if err := b.writer.Add(column.Segment(), vector); err != nil {
+			return err
+		}
+		b.progress.advance(cut.Rows*int64(i+1)/count-cut.Rows*int64(i)/count, 0)
+	}
+	return nil
+}
+
+func (b *segmentBuilder) read(cut *staging.Cut, i int) error {
+	b.vector.Reset(b.columns[i].Type, b.columns[i].MultiValue)
+	return cut.Read(i, &b.vector)
+}
