@@ -22,6 +22,8 @@ type Capabilities struct {
 	NullsInQueries bool `json:"nulls_in_queries"`
 	// BulkSegmentMetadata: one request returns the metadata of all of a table's segments.
 	BulkSegmentMetadata bool `json:"bulk_segment_metadata"`
+	// AtomicTableCreation: of two requests that create the same table at once, the loser does no harm.
+	AtomicTableCreation bool `json:"atomic_table_creation"`
 }
 
 func capabilitiesOf(version string) (Capabilities, error) {
@@ -33,7 +35,10 @@ func capabilitiesOf(version string) (Capabilities, error) {
 	if !since(0, 11) {
 		return Capabilities{}, problem.New(problem.Invalid, "The cluster runs Pinot %d.%d, and Decant needs 0.11 or later. Upgrade it first.", major, minor).At("controller")
 	}
-	return Capabilities{Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0), BulkSegmentMetadata: since(1, 5)}, nil
+	return Capabilities{
+		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0),
+		BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
+	}, nil
 }
 
 // Check confirms that the controller and the broker both answer as such and accept the credentials.

@@ -46,6 +46,7 @@ type patience struct {
 	reply    time.Duration // for the answer to an ordinary call
 	creation time.Duration // for a table to appear after its creation got no answer
 	rival    time.Duration // for whoever stored a schema to follow it with a table
+	turn     time.Duration // for another creator to give up its ticket
 	deletion time.Duration // for a deleted table to be gone
 }
 
@@ -60,7 +61,9 @@ func New(config Config) (*Client, error) {
 	c := &Client{
 		controller: newEndpoint("controller", config.Controller, "9000", &faults),
 		broker:     newEndpoint("broker", config.Broker, "8099", &faults),
-		patience:   patience{reply: 30 * time.Second, creation: 30 * time.Second, rival: 3 * time.Second, deletion: 5 * time.Minute},
+		patience: patience{
+			reply: 30 * time.Second, creation: 30 * time.Second, rival: 3 * time.Second, turn: 15 * time.Second, deletion: 5 * time.Minute,
+		},
 	}
 	c.setCredentials(config, &faults)
 	c.http = &http.Client{

@@ -174,7 +174,11 @@ func (c *Client) queryFault(code int, message string) error {
 func Quote(identifier string) string { return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"` }
 
 // Literal spells text as an SQL string.
-func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+func Literal(text string) string {
+	// Pinot unescapes a string twice, which would turn two adjacent quotes into one.
+	text = strings.ReplaceAll(text, "''", "''''")
+	return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+}
 
 // OfflineName returns the name under which queries reach only a table's offline half.
 func OfflineName(table string) string { return table + "_" + Offline }

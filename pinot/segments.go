@@ -3,7 +3,9 @@ package pinot
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -12,15 +14,12 @@ import (
 
 // Segments returns the names of all of an offline table's segments, those that lineage hides included.
 func (c *Client) Segments(ctx context.Context, table string) ([]string, error) {
-	var reply []map[string][]string
-	if err := c.get(ctx, "list the segments of table "+table, route("segments", table), offlineOnly(), &reply); err != nil {
-		return nil, err
+	// The controller's own list of segments keeps deleted ones for some seconds on 0.11.
+	ideal, err := c.view(ctx, table, idealState)
+	if err == nil && ideal == nil {
+		err = noSuchTable(table)
 	}
-	var names []string
-	for _, half := range reply {
-		names = append(names, half[Offline]...)
-	}
-	return names, nil
+	return slices.Sorted(maps.Keys(ideal)), err
 }
 
 // DeleteSegments removes segments, ignoring unknown names. Their files go seconds later, and take with them any

@@ -40,7 +40,7 @@ func (c *Client) Table(ctx context.Context, name string) (*Table, error) {
 		return nil, err
 	}
 	if halves.Offline == nil {
-		return nil, problem.New(problem.NotFound, "Pinot has no offline table named %s. Check the name, or create the table first.", name)
+		return nil, noSuchTable(name)
 	}
 	config := *halves.Offline
 	config.Name = name
@@ -52,6 +52,10 @@ func (c *Client) Table(ctx context.Context, name string) (*Table, error) {
 		return nil, problem.New(problem.Conflict, "Table %s has no schema in Pinot. Add its schema, or delete the table.", name)
 	}
 	return &Table{Schema: *schema, TableConfig: config}, nil
+}
+
+func noSuchTable(name string) error {
+	return problem.New(problem.NotFound, "Pinot has no offline table named %s. Check the name, or create the table first.", name)
 }
 
 // halves holds the configs stored under one name.

@@ -32,6 +32,11 @@ func (c *Client) CreateTable(ctx context.Context, schema Schema, config TableCon
 	if err := c.awaitFreeName(ctx, config.Name, waiting); err != nil {
 		return err
 	}
+	release, err := c.takeTurn(ctx, config.Name, waiting)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if err := c.claimSchema(ctx, schema, waiting); err != nil {
 		return err
 	}

@@ -13,7 +13,10 @@ import (
 
 // Lineage calls are refused without a reason and their replies can be lost. So each is followed, on any error, by
 // a look at the lineage, and is sent again only if it has had no effect.
-const lineageTries = 3
+const (
+	lineageTries = 3
+	claimTries   = 5
+)
 
 // own finds the attempt's entry by its segments. Without one it returns the zero entry.
 func (p *publication) own(lineage []pinot.LineageEntry) pinot.LineageEntry {
@@ -42,17 +45,25 @@ func (p *publication) refuseUsedNames(ctx context.Context) error {
 	return err
 }
 
-func (p *publication) start(ctx context.Context) (id string, failure error) {
+// claim opens the entry and makes it the only one for its inputs.
+func (p *publication) claim(ctx context.Context) (id string, failure error) {
 	sending, cancel := outlive(ctx, p.grace)
 	defer cancel()
-	for range lineageTries {
-		// The entry is looked up even after a good reply: on 0.11, a table's first two entries can overwrite each other.
-		_, failure = p.client.StartReplace(sending, p.table, nil, p.names)
-		if entry, err := p.readOwn(ctx); err != nil || entry.ID != "" {
-			return entry.ID, err
+	for range claimTries {
+		_, refusal := p.client.StartReplace(sending, p.table, nil, p.names)
+		// Even a good reply is checked: on 0.11 a table's first entries overwrite each other if they come together.
+		entry, err := p.readOwn(ctx)
+		if err != nil {
+			return "", err
+		}
+		if failure = cmp.Or[error](refusal, p.superseded()); entry.ID == "" {
+			continue
+		}
+		if failure = p.settleRivals(ctx); !errors.Is(failure, errEntryGone) {
+			return entry.ID, failure
 		}
 	}
-	return "", cmp.Or(failure, p.superseded())
+	return "", failure
 }
 
 func (p *publication) end(ctx context.Context, id string) (failure error) {
@@ -88,7 +99,7 @@ func (p *publication) checkStillOpen(ctx context.Context) error {
 	return err
 }
 
-func (p *publication) superseded() error {
+func (p *publication) superseded() *problem.Error {
 	return problem.New(problem.Conflict, "Another run took over this load into table %s, so this one published nothing. When that run has ended, load again to add whatever is missing.", p.table)
 }
 
@@ -142,7 +153,10 @@ func (p *publication) takeBack(ctx context.Context) (published, settled bool, er
 	return false, true, p.client.DeleteSegments(ctx, p.table, uploaded)
 }
 
-var errCompletedMeanwhile = errors.New("the entry was completed before it could be reverted")
+var (
+	errCompletedMeanwhile = errors.New("the entry was completed before it could be reverted")
+	errEntryGone          = errors.New("the entry is not in the lineage")
+)
 
 // revert returns nil once the entry is reverted or gone, whoever did it.
 func (p *publication) revert(ctx context.Context, id string) (failure error) {

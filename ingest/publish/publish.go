@@ -109,11 +109,8 @@ func (p *publication) run(ctx context.Context) error {
 
 // complete takes the entry from nothing to COMPLETED.
 func (p *publication) complete(ctx context.Context) error {
-	id, err := p.start(ctx)
+	id, err := p.claim(ctx)
 	if err != nil {
-		return err
-	}
-	if err := p.settleRivals(ctx); err != nil {
 		return err
 	}
 	if err := p.upload(ctx); err != nil {

@@ -24,6 +24,9 @@ func (p *publication) settleRivals(ctx context.Context) error {
 			return problem.New(problem.Conflict, "Another run has loaded the same input into table %s, so this one published nothing. Load again to add whatever is missing.", p.table).Because(ErrAlreadyHeld)
 		}
 		own := p.own(view.lineage)
+		if own.ID == "" {
+			return p.superseded().Because(errEntryGone)
+		}
 		if own.State != pinot.InProgress {
 			return p.superseded()
 		}

@@ -135,5 +135,5 @@ func TestWarmWriterAllocatesNothingPerRow(t *testing.T) {
 		return testing.AllocsPerRun(2, func() { writeAll(t, &w, io.Discard, columns...) })
 	}
 	few, many := allocations(1000), allocations(21_000)
-	assert.Less(t, many-few, 200.0, "20,000 more rows in some sixty columns")
+	assert.Less(t, many-few, 1000.0, "an allocation per row, in any one column, would add 20,000")
 }

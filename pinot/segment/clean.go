@@ -16,7 +16,7 @@ import (
 //   - Equal decimals have one spelling, since a filter finds only one of 1.0 and 1.00.
 type cleaner struct{ copy batch.Vector }
 
-// clean returns v itself when that is fit to store, and otherwise a copy that is valid until the next call.
+// clean returns v itself when that has no nulls and is fit to store, and otherwise a copy that is valid until the next call.
 func (c *cleaner) clean(column Column, v *batch.Vector) (*batch.Vector, error) {
 	special := v.Type == batch.BigDecimal || slices.ContainsFunc(v.Floats, isSpecial)
 	if !special && !slices.Contains(v.Nulls, true) {

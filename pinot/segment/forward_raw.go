@@ -67,13 +67,14 @@ type rawEncoder struct {
 	zstd *zstd.Encoder
 	// entries holds a row's entry per value, for columns whose own text is not already that.
 	entries batch.Vector
-	chunk   []byte
+	offsets []byte
+	out     appender
 }
 
 func (e *rawEncoder) appendChunks(dst []byte, v *batch.Vector) ([]byte, error) {
 	if e.zstd == nil {
 		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithSingleSegment(true), zstd.WithAllLitEntropyCompression(true))
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(maxChunkBytes), zstd.WithAllLitEntropyCompression(true))
 		if err != nil {
 			return dst, fmt.Errorf("prepare Zstandard: %w", err)
 		}
@@ -86,20 +87,45 @@ func (e *rawEncoder) appendChunks(dst []byte, v *batch.Vector) ([]byte, error) {
 		longest, start = max(longest, end-start), end
 	}
 	index := rawIndex{len(dst), min(max(maxChunkBytes/(4+int(longest)), 1), maxRowsPerChunk)}
-	dst = index.appendHeader(dst, len(ends), int(longest), zstandard)
+	e.out = index.appendHeader(dst, len(ends), int(longest), zstandard)
+	defer func() { e.out = nil }()
 	start = 0
 	for from := 0; from < len(ends); from += index.rowsPerChunk {
-		e.chunk = appendZeros(e.chunk[:0], 4*index.rowsPerChunk)
-		first, shift := start, uint32(len(e.chunk))-start
+		e.offsets = appendZeros(e.offsets[:0], 4*index.rowsPerChunk)
+		first, shift := start, uint32(len(e.offsets))-start
 		for i, end := range ends[from:min(from+index.rowsPerChunk, len(ends))] {
-			binary.BigEndian.PutUint32(e.chunk[4*i:], start+shift)
+			binary.BigEndian.PutUint32(e.offsets[4*i:], start+shift)
 			start = end
 		}
-		e.chunk = append(e.chunk, entries.Text[first:start]...)
-		index.beginChunk(dst, from)
-		dst = e.zstd.EncodeAll(e.chunk, dst)
+		index.beginChunk(e.out, from)
+		if err := e.compress(e.offsets, entries.Text[first:start]); err != nil {
+			return dst, fmt.Errorf("compress a chunk: %w", err)
+		}
 	}
-	return dst, nil
+	return e.out, nil
+}
+
+// compress appends one frame to e.out. The offsets get a block of their own, and so their own Huffman code, which
+// saves about two bytes a row over sharing one with the text.
+func (e *rawEncoder) compress(offsets, entries []byte) error {
+	e.zstd.ResetContentSize(&e.out, int64(len(offsets)+len(entries)))
+	if _, err := e.zstd.Write(offsets); err != nil {
+		return err
+	}
+	if err := e.zstd.Flush(); err != nil {
+		return err
+	}
+	if _, err := e.zstd.Write(entries); err != nil {
+		return err
+	}
+	return e.zstd.Close()
+}
+
+type appender []byte
+
+func (a *appender) Write(data []byte) (int, error) {
+	*a = append(*a, data...)
+	return len(data), nil
 }
 
 func (e *rawEncoder) entriesOf(v *batch.Vector) *batch.Vector {

@@ -41,6 +41,13 @@ type indexEntry struct {
 
 func (f *indexFile) reset() { f.data, f.indexes = f.data[:0], f.indexes[:0] }
 
+// reserve makes room for a guessed size by doubling. Growing by append would copy the file many more times.
+func (f *indexFile) reserve(size int) {
+	if cap(f.data)-len(f.data) < size {
+		f.data = append(make([]byte, 0, max(len(f.data)+size, 2*len(f.data))), f.data...)
+	}
+}
+
 // begin starts an index, which is whatever the caller appends to f.data until the next one.
 func (f *indexFile) begin(column, kind string, density density) {
 	f.indexes = append(f.indexes, indexEntry{column, kind, len(f.data), density})

@@ -40,7 +40,9 @@ type probe struct {
 	rows   []int
 }
 
-func (tr *trial) add(c segment.Column, v *batch.Vector) { tr.columns = append(tr.columns, column{c, v}) }
+func (tr *trial) add(c segment.Column, v *batch.Vector) {
+	tr.columns = append(tr.columns, column{c, v})
+}
 
 // expect takes a filter in which %s stands for each of the columns in turn.
 func (tr *trial) expect(filter string, rows ...int) {

@@ -92,6 +92,7 @@ func (w *Writer) add(column Column, v *batch.Vector) error {
 		}
 	}
 	described := describe(column, stored)
+	w.indexes.reserve(stored.Size() / 2)
 	if column.Raw {
 		err = w.addRaw(&described, stored)
 	} else {
@@ -100,7 +101,7 @@ func (w *Writer) add(column Column, v *batch.Vector) error {
 	if err != nil {
 		return err
 	}
-	if slices.Contains(stored.Nulls, true) {
+	if stored != v && slices.Contains(stored.Nulls, true) {
 		w.indexes.begin(column.Name, nullVectorIndex, compressible)
 		w.indexes.data, described.nulls = appendNullVector(w.indexes.data, stored.Nulls)
 	}
