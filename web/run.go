@@ -1,0 +1,136 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"decant/ingest"
+	"decant/problem"
+	"decant/service"
+)
+
+// runLink is a run's address. A deletion ends by removing its own run, so its address says that this is no error.
+func runLink(run service.Run) string {
+	if run.Kind == service.DeleteRun {
+		return DeletionPath(run.ID)
+	}
+	return RunPath(run.ID)
+}
+
+// DeletionPath is the address of a run that deletes a dataset.
+func DeletionPath(runID string) string { return RunPath(runID) + "/deletion" }
+
+func runTitle(run service.Run) string {
+	switch run.Kind {
+	case service.MendRun:
+		return fmt.Sprintf("Run %d: mended rows", run.Number)
+	case service.DeleteRun:
+		return fmt.Sprintf("Run %d: delete", run.Number)
+	default:
+		return fmt.Sprintf("Run %d", run.Number)
+	}
+}
+
+func runState(run service.Run) (tone, string) {
+	switch {
+	case run.State == service.Succeeded:
+		return good, "Loaded"
+	case run.State == service.Failed:
+		return bad, "Failed"
+	case run.State == service.Canceled:
+		return stopped, "Canceled"
+	case run.CancelRequested:
+		return live, "Canceling"
+	case run.Kind == service.DeleteRun:
+		return live, "Deleting"
+	case run.State == service.Queued:
+		return waiting, "Queued"
+	default:
+		return live, "Running"
+	}
+}
+
+func elapsed(run service.Run, now time.Time) string {
+	if run.StartedAt == nil {
+		return "–"
+	}
+	if run.FinishedAt != nil {
+		now = *run.FinishedAt
+	}
+	return duration(now.Sub(*run.StartedAt))
+}
+
+func stages() []ingest.Stage {
+	return []ingest.Stage{ingest.Checking, ingest.Reading, ingest.Building, ingest.Uploading, ingest.Publishing, ingest.Verifying}
+}
+
+// stageIndex is -1 before the first stage.
+func stageIndex(progress service.Progress) int { return slices.Index(stages(), progress.Stage) }
+
+func stagePosition(p service.Progress) string {
+	stage := capital(string(p.Stage))
+	switch {
+	case p.Stage == "":
+		return "Waiting to start"
+	case p.Total == 0:
+		return stage
+	case p.Stage == ingest.Reading || p.Stage == ingest.Uploading:
+		return stage + " " + byteSize(p.Done) + " of " + byteSize(p.Total)
+	case p.Stage == ingest.Building:
+		return stage + " " + number(p.Done) + " of " + count(p.Total, "row")
+	default:
+		return stage + " " + number(p.Done) + " of " + count(p.Total, "segment")
+	}
+}
+
+func rate(p service.Progress) string {
+	if p.RowsPerSecond < 1 {
+		return "–"
+	}
+	return number(int64(p.RowsPerSecond))
+}
+
+func timeLeft(p service.Progress) string {
+	if p.SecondsLeft == nil {
+		return "–"
+	}
+	return duration(time.Duration(*p.SecondsLeft * float64(time.Second)))
+}
+
+// needsNewChoices reports whether the same run would fail in the same way again.
+func needsNewChoices(run service.Run) bool {
+	return run.Error != nil &&
+		slices.Contains([]problem.Code{problem.Invalid, problem.BadInput, problem.Limit, problem.Question, problem.OverBudget}, run.Error.Code)
+}
+
+// share is a stretch of the bar that divides a receipt's rows, in thousandths.
+type share struct {
+	class        string
+	start, width int64
+}
+
+func shares(receipt ingest.Receipt) []share {
+	total := max(receipt.Loaded+receipt.Filtered+receipt.Rejected, 1)
+	width := func(rows int64) int64 {
+		if rows == 0 {
+			return 0
+		}
+		return max(1000*rows/total, 4)
+	}
+	filtered, rejected := width(receipt.Filtered), width(receipt.Rejected)
+	loaded := max(1000-filtered-rejected, 0) * min(receipt.Loaded, 1)
+	return []share{{"loaded", 0, loaded}, {"filtered", loaded, filtered}, {"rejected", 1000 - rejected, rejected}}
+}
+
+func rejectsPath(runID, suffix string, filter service.RejectFilter, cursor string) string {
+	return withQuery(RunPath(runID)+"/rejects"+suffix, "column", filter.Column, "cause", filter.Cause, "cursor", cursor)
+}
+
+func rowHeadings(rows service.Rows) []heading {
+	headings := make([]heading, len(rows.Columns))
+	for i, c := range rows.Columns {
+		headings[i] = heading{Name: c.Name, Type: c.Type, MultiValue: c.MultiValue}
+	}
+	return headings
+}

@@ -1,0 +1,5 @@
+import "./morph.js";
+import "./requests.js";
+import "./controls.js";
+import "./upload.js";
+import "./expression.js";

@@ -1,0 +1,60 @@
+// The server answers every edit with the whole page body. Morphing it in place keeps focus, scroll positions,
+// open folds, and whatever was typed while the answer was on its way.
+
+const unsent = new WeakSet();
+
+document.addEventListener("input", (event) => unsent.add(event.target));
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb !== "post") return;
+  for (const control of detail.elt.closest("form")?.elements ?? []) unsent.delete(control);
+});
+
+const callbacks = {
+  beforeNodeMorphed(old, next) {
+    if (!(old instanceof Element)) return true;
+    return !(unsent.has(old) && old.id === next.id) && !old.matches("dialog[open]");
+  },
+  beforeAttributeUpdated(name, element) {
+    if (name === "open") return false;
+    // The server never sends a secret back, so the browser has the only copy.
+    return !(name === "value" && element.hasAttribute("data-secret"));
+  },
+};
+
+// focusTrail lists the ids of the focused element and its ancestors, nearest first.
+function focusTrail() {
+  const ids = [];
+  for (let element = document.activeElement; element; element = element.parentElement) {
+    if (element.id) ids.push(element.id);
+    if (element.dataset.opener) ids.push(element.dataset.opener);
+  }
+  return ids;
+}
+
+function restoreFocus(trail) {
+  if (document.activeElement !== document.body) return;
+  const survivor = trail.map((id) => document.getElementById(id)).find(Boolean);
+  if (!survivor) return;
+  if (survivor.tabIndex < 0) survivor.tabIndex = -1;
+  survivor.focus({ preventScroll: true });
+}
+
+function enter(editor) {
+  editor.querySelector("[data-focus]")?.focus({ preventScroll: true });
+  (editor.closest(".column") ?? editor).scrollIntoView({ block: "nearest" });
+}
+
+htmx.defineExtension("morph", {
+  isInlineSwap: () => false,
+  handleSwap(style, target, fragment) {
+    if (style !== "morph") return false;
+    const trail = focusTrail();
+    const editorBefore = target.querySelector(".editor")?.id;
+    Idiomorph.morph(target, [...fragment.children], { morphStyle: "innerHTML", callbacks });
+    const editor = target.querySelector(".editor");
+    if (editor && editor.id !== editorBefore) enter(editor);
+    restoreFocus(trail);
+    target.querySelector(".grid th.current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    return [...target.children];
+  },
+});

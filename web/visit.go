@@ -1,0 +1,53 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// The names under which a request carries its CSRF token.
+const (
+	CSRFField  = "csrf"
+	CSRFHeader = "X-Csrf-Token"
+)
+
+// Visit is what every page knows about the request that it answers.
+type Visit struct {
+	// Email is empty when nobody is signed in.
+	Email string
+	CSRF  string
+	// Theme is "light", "dark", or empty to follow the system.
+	Theme string
+	// Notice confirms what the previous request did.
+	Notice string
+	// Fragment asks for the page's body alone, for htmx.
+	Fragment bool
+	Now      time.Time
+}
+
+type visitKey struct{}
+
+// WithVisit returns the context in which to render a page.
+func WithVisit(ctx context.Context, visit Visit) context.Context {
+	return context.WithValue(ctx, visitKey{}, visit)
+}
+
+func visitOf(ctx context.Context) Visit {
+	visit, _ := ctx.Value(visitKey{}).(Visit)
+	return visit
+}
+
+func csrfHeaders(ctx context.Context) string {
+	return jsonText(map[string]string{CSRFHeader: visitOf(ctx).CSRF})
+}
+
+// jsonText encodes values that are made of strings, which cannot fail.
+func jsonText[T any](value T) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
+
+// htmxConfig turns off whatever needs eval or inline styles, and keeps data out of the browser's storage.
+const htmxConfig = `{"allowEval":false,"allowScriptTags":false,"includeIndicatorStyles":false,"historyCacheSize":0,` +
+	`"refreshOnHistoryMiss":true,"defaultSettleDelay":0,"attributesToSettle":[]}`

@@ -1,0 +1,183 @@
+package web
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"decant/ingest"
+	"decant/problem"
+	"decant/service"
+)
+
+// Step is one page of the wizard.
+type Step string
+
+// The steps, in order.
+const (
+	SourceStep  Step = "source"
+	ReaderStep  Step = "reader"
+	ColumnsStep Step = "columns"
+	TableStep   Step = "table"
+	ReviewStep  Step = "review"
+)
+
+// StepsOf returns a draft's steps. Mending has no choice of files.
+func StepsOf(kind service.DraftKind) []Step {
+	steps := []Step{SourceStep, ReaderStep, ColumnsStep, TableStep, ReviewStep}
+	if kind == service.MendDraft {
+		return steps[1:]
+	}
+	return steps
+}
+
+// The ids of the wizard's forms, beside those of columns.
+const (
+	UploadForm = "upload"
+	ReaderForm = "reader"
+	TableForm  = "table"
+	LaunchForm = "launch"
+	// ActionForm stands for any button that has no form of its own.
+	ActionForm = "action"
+)
+
+// Place is where in the wizard a person is. It travels in the address, so that it survives a reload.
+type Place struct {
+	Step Step
+	// Search and Page choose the columns to show. Page counts from 0.
+	Search string
+	Page   int
+	// Open is the editor that is open: a ColumnKey, or one of the editors that belong to no column.
+	Open string
+}
+
+func (p Place) query(path string, more ...string) string {
+	page := ""
+	if p.Page > 0 {
+		page = strconv.Itoa(p.Page)
+	}
+	return withQuery(path, append(more, "q", p.Search, "page", page, "open", p.Open)...)
+}
+
+// Path is the address of this place in a draft.
+func (p Place) Path(draftID string) string { return p.query(DraftPath(draftID) + "/" + string(p.Step)) }
+
+// Wizard is all that a step shows. Only the Review step has more of Review than its Preview.
+type Wizard struct {
+	service.Review
+	Place Place
+	// Form is the submission that was refused, if any.
+	Form           Form
+	MaxUploadBytes int64
+	Clusters       []service.Cluster
+	Expressions    []service.NamedExpression
+}
+
+// action is the address of an edit that leads back to this place.
+func (w *Wizard) action(path string) string {
+	return w.Place.query(DraftPath(w.Draft.ID)+"/"+path, "step", string(w.Place.Step))
+}
+
+func (w *Wizard) stepPath(step Step) string { return Place{Step: step}.Path(w.Draft.ID) }
+
+// opening is the address of this place with another editor open, or none.
+func (w *Wizard) opening(editor string) string {
+	place := w.Place
+	place.Open = editor
+	return place.Path(w.Draft.ID)
+}
+
+// neighbour returns the step that lies by steps further on, or "".
+func (w *Wizard) neighbour(by int) Step {
+	steps := StepsOf(w.Draft.Kind)
+	if i := slices.Index(steps, w.Place.Step) + by; i >= 0 && i < len(steps) {
+		return steps[i]
+	}
+	return ""
+}
+
+// creates reports whether the table is still to be made. Once it exists, its columns are fixed.
+func (w *Wizard) creates() bool { return w.Draft.Kind != service.AppendDraft && w.Draft.Kind != service.MendDraft }
+
+func (w *Wizard) hasInput() bool { return len(w.Draft.Uploads) > 0 || w.Draft.Kind == service.MendDraft }
+
+// report is never nil.
+func (w *Wizard) report() *ingest.Report {
+	if w.Report == nil {
+		return &ingest.Report{}
+	}
+	return w.Report
+}
+
+// obstacles are the problems to list above the step. Questions have a place of their own.
+func (w *Wizard) obstacles() problem.List {
+	if !w.hasInput() && w.Place.Step != ReviewStep {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(w.Problems), func(e *problem.Error) bool {
+		return e.Code == problem.Question && len(w.report().Choices) > 0
+	})
+}
+
+// mendingStep is the step at which a problem can be mended, or "" if there is none.
+func mendingStep(e *problem.Error) Step {
+	switch field := e.Field; {
+	case strings.HasPrefix(field, "reader"):
+		return ReaderStep
+	case field == "name", strings.HasPrefix(field, "cluster"), strings.HasPrefix(field, "table"),
+		field == "mapping.time_zone", field == "mapping.max_rejected":
+		return TableStep
+	case strings.HasPrefix(field, "mapping"), e.Code == problem.OverBudget:
+		return ColumnsStep
+	case strings.HasPrefix(field, "upload"), e.Code == problem.BadInput, e.Code == problem.Limit:
+		return SourceStep
+	}
+	return ""
+}
+
+func (w *Wizard) canGoMend(e *problem.Error) bool {
+	step := mendingStep(e)
+	return step != w.Place.Step && slices.Contains(StepsOf(w.Draft.Kind), step)
+}
+
+func (w *Wizard) headings() []heading {
+	headings := make([]heading, len(w.Report.Columns))
+	open := ""
+	for _, c := range w.Report.Spec.Mapping.Stored() {
+		if w.Place.Open != "" && string(KeyOf(c)) == w.Place.Open {
+			open = c.Name
+		}
+	}
+	for i, c := range w.Report.Columns {
+		headings[i] = heading{Name: c.Name, Type: c.Type, MultiValue: c.MultiValue, Current: c.Name == open}
+	}
+	return headings
+}
+
+func (w *Wizard) previewSummary() string {
+	r := w.Report
+	summary := count(r.Receipt.Read, "row") + " read"
+	if r.Sampled {
+		summary = "Sample of " + count(r.Receipt.Read, "row")
+	}
+	if r.Receipt.Unnested != 0 {
+		summary += ", unnested to " + number(r.Receipt.Read+r.Receipt.Unnested)
+	}
+	return summary + " · " + count(len(r.Columns), "column")
+}
+
+func (w *Wizard) uploadedBytes() (total int64) {
+	for _, upload := range w.Draft.Uploads {
+		total += upload.Size
+	}
+	return total
+}
+
+func (w *Wizard) clusterName() string {
+	for _, cluster := range w.Clusters {
+		if cluster.ID == w.Draft.ClusterID {
+			return cluster.Name
+		}
+	}
+	return "None"
+}
