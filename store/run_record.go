@@ -3,7 +3,6 @@ package store
 import (
 	"time"
 
-	"decant/dataset"
 	"decant/ingest"
 	"decant/problem"
 )
@@ -73,8 +72,6 @@ type Run struct {
 	OriginID string `json:"-"`
 	// JobID is the queue's job that should next work on the run.
 	JobID int64 `json:"-"`
-	// Previewed is the Spec that the preview resolved from a sample.
-	Previewed *dataset.Spec `json:"-"`
 }
 
 // Progress is a run's live position. While the run is queued only Note is set, and says what it waits for.
