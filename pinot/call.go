@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"decant/problem"
@@ -139,11 +140,11 @@ func (c *Client) newRequest(ctx context.Context, request call) (*http.Request, e
 
 // route joins parts into a path, each of them one element whatever it holds.
 func route(parts ...string) string {
-	var path string
+	var path strings.Builder
 	for _, part := range parts {
-		path += "/" + url.PathEscape(part)
+		path.WriteString("/" + url.PathEscape(part))
 	}
-	return path
+	return path.String()
 }
 
 func offlineOnly() url.Values { return url.Values{"type": {Offline}} }

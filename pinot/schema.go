@@ -3,7 +3,6 @@ package pinot
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 )
 
 // Schema lists a table's columns. Its Name is the table's.
@@ -60,34 +59,3 @@ func (f *FieldSpec) UnmarshalJSON(data []byte) error {
 
 // Fields returns every column: dimensions, metrics, then date-times.
 func (s Schema) Fields() []FieldSpec { return slices.Concat(s.Dimensions, s.Metrics, s.DateTimes) }
-
-// matches reports whether stored, which Pinot gave back with its own defaults filled in or left out, is s.
-func (s Schema) matches(stored Schema) bool {
-	return slices.EqualFunc(s.Dimensions, stored.Dimensions, FieldSpec.matches) &&
-		slices.EqualFunc(s.Metrics, stored.Metrics, FieldSpec.matches) &&
-		slices.EqualFunc(s.DateTimes, stored.DateTimes, FieldSpec.matches) &&
-		slices.Equal(s.PrimaryKey, stored.PrimaryKey)
-}
-
-func (f FieldSpec) matches(stored FieldSpec) bool {
-	return f.Name == stored.Name && f.DataType == stored.DataType && f.MultiValue() == stored.MultiValue() &&
-		f.Format == stored.Format && f.Granularity == stored.Granularity &&
-		(f.DataType != "STRING" || f.cutAt() == stored.cutAt()) &&
-		sameDefault(f.DefaultNullValue, stored.DefaultNullValue)
-}
-
-func (f FieldSpec) cutAt() int {
-	if f.MaxLength == 0 {
-		return DefaultMaxLength
-	}
-	return f.MaxLength
-}
-
-func sameDefault(a, b *string) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	x, errA := strconv.ParseFloat(*a, 64)
-	y, errB := strconv.ParseFloat(*b, 64)
-	return *a == *b || errA == nil && errB == nil && x == y
-}

@@ -44,8 +44,8 @@ func (c *Client) Table(ctx context.Context, name string) (*Table, error) {
 	}
 	config := *halves.Offline
 	config.Name = name
-	schema, err := c.schema(ctx, cmp.Or(config.Segments.SchemaName, name))
-	if err != nil {
+	var schema *Schema
+	if err := c.readSchema(ctx, cmp.Or(config.Segments.SchemaName, name), &schema); err != nil {
 		return nil, err
 	}
 	if schema == nil {
@@ -76,11 +76,9 @@ func (c *Client) halves(ctx context.Context, name string) (halves, error) {
 	return reply, unlessMissing(err)
 }
 
-// schema returns nil when there is none.
-func (c *Client) schema(ctx context.Context, name string) (*Schema, error) {
-	var schema *Schema
-	err := c.get(ctx, "read schema "+name, route("schemas", name), nil, &schema)
-	return schema, unlessMissing(err)
+// readSchema leaves reply as it is when there is no such schema.
+func (c *Client) readSchema(ctx context.Context, name string, reply any) error {
+	return unlessMissing(c.get(ctx, "read schema "+name, route("schemas", name), nil, reply))
 }
 
 func unlessMissing(err error) error {
@@ -106,12 +104,15 @@ func (c *Client) Validate(ctx context.Context, schema Schema, config TableConfig
 	if err != nil {
 		return c.explainMisfit(ctx, c.controller, err)
 	}
-	if len(reply.UnrecognizedProperties) > 0 {
+	if unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(reply.UnrecognizedProperties)), defaultableSetting.MatchString); len(unknown) > 0 {
 		return problem.New(problem.Refused, "This release of Pinot does not know the settings %s. Leave them out, or upgrade Pinot.",
-			strings.Join(slices.Sorted(maps.Keys(reply.UnrecognizedProperties)), ", "))
+			strings.Join(unknown, ", "))
 	}
 	return nil
 }
+
+// Pinot also calls a column's setting unrecognized when its value is the default.
+var defaultableSetting = regexp.MustCompile(`^/schema/\w+/\d+/(singleValueField|maxLength|defaultNullValue)$`)
 
 var variable = regexp.MustCompile(`(?s)^\$\{.*\}$`)
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"net/url"
 
 	"decant/problem"
 )
@@ -24,6 +23,10 @@ func (c *Client) CreateTable(ctx context.Context, schema Schema, config TableCon
 	if err := c.Validate(ctx, schema, config); err != nil {
 		return err
 	}
+	wanted, err := c.spell(ctx, schema)
+	if err != nil {
+		return err
+	}
 	custom := map[string]string{}
 	maps.Copy(custom, config.Metadata.CustomConfigs)
 	custom[creationKey] = rand.Text()
@@ -37,15 +40,22 @@ func (c *Client) CreateTable(ctx context.Context, schema Schema, config TableCon
 		return err
 	}
 	defer release()
-	if err := c.claimSchema(ctx, schema, waiting); err != nil {
+	earlier, err := c.storedSchema(ctx, schema.Name)
+	if err != nil {
+		return err
+	}
+	if err := c.claimSchema(ctx, schema, wanted, earlier, waiting); err != nil {
 		return err
 	}
 	if err := c.addTable(ctx, config, waiting); err != nil {
+		if statusOf(err) == http.StatusBadRequest && earlier == "" {
+			c.dropUnusedSchema(ctx, schema.Name)
+		}
 		return err
 	}
 	// Pinot looks for a schema and stores one in two steps, so a rival's may have slipped over ours.
-	stored, err := c.schema(ctx, schema.Name)
-	if err != nil || stored != nil && schema.matches(*stored) {
+	stored, err := c.storedSchema(ctx, schema.Name)
+	if err != nil || stored == wanted {
 		return err
 	}
 	return c.replaceSchema(ctx, schema)
@@ -74,76 +84,6 @@ func (c *Client) awaitFreeName(ctx context.Context, name string, waiting func(st
 		return deletionStuck(name)
 	}
 	return err
-}
-
-// claimSchema leaves schema stored under its name, unless a table uses the name or a rival is about to.
-func (c *Client) claimSchema(ctx context.Context, schema Schema, waiting func(string)) error {
-	stored, err := c.schema(ctx, schema.Name)
-	if err == nil && stored == nil {
-		if err = c.postSchema(ctx, schema, url.Values{"override": {"false"}}); statusOf(err) == http.StatusConflict {
-			stored, err = c.schema(ctx, schema.Name)
-		}
-	}
-	if err != nil || stored == nil || schema.matches(*stored) {
-		return err
-	}
-
-	waiting("Pinot has another schema named " + schema.Name + ". Checking that no table uses it.")
-	if err := c.refuseBorrowedSchema(ctx, schema.Name); err != nil {
-		return err
-	}
-	err = Poll(ctx, c.patience.rival, func() (bool, error) {
-		halves, err := c.halves(ctx, schema.Name)
-		if halves.exist() {
-			return false, nameTaken(schema.Name)
-		}
-		return false, err
-	})
-	if !errors.Is(err, ErrGaveUp) {
-		return err
-	}
-	if now, err := c.schema(ctx, schema.Name); err != nil {
-		return err
-	} else if now != nil && !stored.matches(*now) && !schema.matches(*now) {
-		return nameTaken(schema.Name) // A rival has just replaced the leftover.
-	}
-	return c.replaceSchema(ctx, schema)
-}
-
-// refuseBorrowedSchema looks for a table of another name that uses the schema, as releases before 1.0 allow.
-func (c *Client) refuseBorrowedSchema(ctx context.Context, name string) error {
-	tables, err := c.Tables(ctx)
-	if err != nil {
-		return err
-	}
-	for _, table := range tables {
-		halves, err := c.halves(ctx, table)
-		if err != nil && problem.CodeOf(err) != problem.Forbidden {
-			return err
-		}
-		for _, config := range []*TableConfig{halves.Offline, halves.Realtime} {
-			if config != nil && table != name && config.Segments.SchemaName == name {
-				return problem.New(problem.Conflict, "Table %s uses a schema named %s. Choose another name.", table, name).At("name")
-			}
-		}
-	}
-	return nil
-}
-
-func (c *Client) postSchema(ctx context.Context, schema Schema, query url.Values) error {
-	return c.do(ctx, call{purpose: "store schema " + schema.Name, method: http.MethodPost, path: "/schemas", query: query, body: schema}, nil)
-}
-
-func (c *Client) replaceSchema(ctx context.Context, schema Schema) error {
-	force := url.Values{"override": {"true"}, "force": {"true"}}
-	if err := c.postSchema(ctx, schema, force); statusOf(err) != http.StatusBadRequest {
-		return err
-	}
-	// 0.11 ignores force, and takes an incompatible schema only once the old one is gone.
-	if err := c.deleteSchema(ctx, schema.Name); err != nil {
-		return err
-	}
-	return c.postSchema(ctx, schema, force)
 }
 
 // addTable believes the table it finds afterwards rather than the reply, which may be late, lost or a rival's doing.

@@ -58,8 +58,7 @@ func (p Provenance) encode() string {
 	// Nothing here can fail: the level is valid, the types are plain and the output is in memory.
 	var packed bytes.Buffer
 	deflater, _ := flate.NewWriter(&packed, flate.DefaultCompression)
-	text, _ := json.Marshal(p)
-	_, _ = deflater.Write(text)
+	_ = json.NewEncoder(deflater).Encode(p) //nolint:errchkjson // See above.
 	_ = deflater.Close()
 	return base64.RawURLEncoding.EncodeToString(packed.Bytes())
 }

@@ -41,10 +41,8 @@ func appendCanonicalDecimal(dst, text []byte) (_ []byte, ok bool) {
 }
 
 func splitAtPoint(text []byte) (whole, fraction []byte) {
-	if point := bytes.IndexByte(text, '.'); point >= 0 {
-		return text[:point], text[point+1:]
-	}
-	return text, nil
+	whole, fraction, _ = bytes.Cut(text, []byte("."))
+	return whole, fraction
 }
 
 func allDigits(text []byte) bool {

@@ -33,7 +33,8 @@ func appendNullVector(dst []byte, nulls []bool) (_ []byte, total int) {
 	header := len(dst)
 	dst = appendZeros(dst, 8*containers)
 	for from := 0; from < len(nulls); from += rowsPerContainer {
-		before, count := len(dst), 0
+		before := len(dst)
+		var count int
 		if dst, count = appendContainer(dst, nulls[from:min(from+rowsPerContainer, len(nulls))]); count > 0 {
 			le.PutUint16(dst[header:], uint16(from/rowsPerContainer))
 			le.PutUint16(dst[header+2:], uint16(count-1))
