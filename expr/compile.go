@@ -80,9 +80,9 @@ func (c *compiler) compile(n *syntax.Node) (value, *Error) {
 		if !ok || t.Type == "" {
 			return value{}, unknownColumn(n, c.scope.Names)
 		}
-		return value{t, columnNode(slices.Index(c.columns, n.Value)), n, &spelling{text: quoted(n.Value, `"`)}}, nil
+		return value{t, columnNode(slices.Index(c.columns, n.Value)), n, spellColumn(n.Value, t)}, nil
 	case syntax.Text:
-		return literal(n, quoted(n.Value, "'"), &batch.Vector{Type: batch.String, Text: []byte(n.Value), Ends: []uint32{uint32(len(n.Value))}}), nil
+		return literal(n, spellText(n.Value), &batch.Vector{Type: batch.String, Text: []byte(n.Value), Ends: []uint32{uint32(len(n.Value))}}), nil
 	case syntax.Number:
 		if v, ok := number(n, n.Value); ok {
 			return v, nil
@@ -127,10 +127,10 @@ func number(n *syntax.Node, digits string) (value, bool) {
 	if !strings.ContainsAny(digits, ".eE") {
 		v := &batch.Vector{Type: batch.BigDecimal}
 		v.AddText(plain)
-		return literal(n, "cast('"+string(plain)+"', 'BIG_DECIMAL')", v), true
+		return literal(n, "CAST('"+string(plain)+"' AS BIG_DECIMAL)", v), true
 	}
 	fraction, err := strconv.ParseFloat(digits, 64)
-	return literal(n, "cast('"+digits+"', 'DOUBLE')", &batch.Vector{Type: batch.Double, Floats: []float64{fraction}}), err == nil
+	return literal(n, "CAST('"+digits+"' AS DOUBLE)", &batch.Vector{Type: batch.Double, Floats: []float64{fraction}}), err == nil
 }
 
 func (c *compiler) needsNewer(name string) {
@@ -164,6 +164,9 @@ func (c *compiler) call(n *syntax.Node) (value, *Error) {
 		if !slices.Contains(c.warnings, warning) {
 			c.warnings = append(c.warnings, warning)
 		}
+	}
+	if slices.Contains(slices.Concat(binding.Given, binding.Types), Type{Type: batch.BigDecimal}) {
+		c.needsNewer(string(batch.BigDecimal)) // 0.11 cannot pass one to a function
 	}
 	if function.Newer || function.OnOlder != "" || binding.Newer {
 		c.needsNewer(function.Name)
@@ -201,6 +204,9 @@ func (c *compiler) bind(n *syntax.Node, chosen candidate, args []value) (*builti
 		if p.Constant && args[i].constant() == nil {
 			return nil, syntax.Errorf(n.Args[i].Start, "The %s of %s cannot come from a column", p.Name, label(n)).Advise("write it as text in single quotes.")
 		}
+		if p.Constant && args[i].constant().Nulls[0] {
+			return nil, syntax.Errorf(n.Args[i].Start, "The %s of %s cannot be null", p.Name, label(n)).Advise("write it as text in single quotes.")
+		}
 		binding.Types, binding.Constants = append(binding.Types, target), append(binding.Constants, args[i].constant())
 	}
 	return binding, nil
@@ -230,7 +236,11 @@ func (c *compiler) convert(v value, to Type, tellPinot bool) (value, *Error) {
 	}
 	call := newCallNode("the conversion to "+string(to.Type), to, builtin.Conversion(v.typ.Type, to.Type), []value{v})
 	converted.node = call
-	return c.fold(converted, call, []value{v})
+	converted, err := c.fold(converted, call, []value{v})
+	if err == nil && to.Type == batch.Timestamp && v.source.Kind == syntax.Text { // Pinot would read it in its own machine's zone
+		converted.spelling = &spelling{text: "toTimestamp(" + strconv.FormatInt(converted.constant().Ints[0], 10) + ")"}
+	}
+	return converted, err
 }
 
 // fold computes a call now if its arguments are constants.

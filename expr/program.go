@@ -50,6 +50,10 @@ func (p *Program) Eval(columns []*batch.Vector, rows int) (*batch.Vector, []RowE
 		p.result.AppendRows(p.root.eval(pass, p.all).Vector, 0, pass.rows)
 	}
 	pass.columns = nil
+	for row := range p.result.RowEnds {
+		from, to := p.result.ValuesOf(row)
+		p.result.Nulls[row] = from == to
+	}
 	if len(pass.failures) == 0 {
 		return &p.result, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"decant/batch"
 	"decant/problem"
 )
 
@@ -14,11 +15,12 @@ const maxTransformBytes = 1 << 20
 // Transform is an expression spelled for the transformFunction of a Pinot table.
 type Transform struct {
 	Text string
-	// NeedsPinot15 names the functions in it that Pinot 0.11 lacks or computes differently.
+	// NeedsPinot15 names the functions and types in it that Pinot 0.11 lacks or computes differently.
 	NeedsPinot15 []string
 }
 
 // Transform rewrites what Pinot's ingestion would refuse or misread, such as IN, or = on text.
+// It assumes that the record's fields have the types that were compiled against.
 func (p *Program) Transform() (Transform, error) {
 	text := p.spelling.append(nil)
 	if len(text) > maxTransformBytes {
@@ -31,6 +33,22 @@ func (p *Program) Transform() (Transform, error) {
 type spelling struct {
 	text string
 	args []*spelling
+}
+
+// spellColumn allows for Pinot 0.11's readers, which give true and false as text.
+func spellColumn(name string, t Type) *spelling {
+	if t == (Type{Type: batch.Boolean}) {
+		return &spelling{text: "CAST(" + quoted(name, `"`) + " AS BOOLEAN)"}
+	}
+	return &spelling{text: quoted(name, `"`)}
+}
+
+// spellText allows for Pinot's parser, which turns two quotes into one twice over.
+func spellText(text string) string {
+	if strings.Contains(text, "''") {
+		text = strings.ReplaceAll(text, "'", "''")
+	}
+	return quoted(text, "'")
 }
 
 func spellCall(name, template string, args []value) *spelling {

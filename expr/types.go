@@ -91,6 +91,10 @@ func commonType(call *syntax.Node, params []builtin.Param, args []value) (Type, 
 	if len(typed) == 0 {
 		return Type{Type: batch.String}, nil
 	}
+	// A literal adapts to the rest, so one that is not a literal leads.
+	if lead := slices.IndexFunc(typed, func(v value) bool { return v.source.Kind != syntax.Number }); lead > 0 {
+		typed[0], typed[lead] = typed[lead], typed[0]
+	}
 	common := typed[0].typ
 	for _, arg := range append(typed[1:], literals...) {
 		t := arg.typ

@@ -14,7 +14,7 @@ func arithmeticFunctions() []Function {
 		spelling := "({0} " + symbol + " {1})"
 		return forms(
 			form(batch.Long, func(r *Row) { r.addLong(whole(r, r.long(0), r.long(1))) }, long("a").only(wholeTypes...), long("b").only(wholeTypes...)).
-				spelled("cast("+spelling+", 'LONG')"),
+				spelled("CAST("+spelling+" AS LONG)"),
 			form(batch.Double, fraction, a, b).spelled(spelling),
 		)
 	}

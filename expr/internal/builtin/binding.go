@@ -127,7 +127,7 @@ func choice[T any](b *Binding, arg int, fallback T, options []option[T]) T {
 }
 
 // leastLong spells the value that Pinot's functions give in place of a LONG that they cannot find.
-const leastLong = "cast('-9223372036854775808', 'LONG')"
+const leastLong = "CAST('-9223372036854775808' AS LONG)"
 
 // isNullLiteral reports whether an argument is given and always null. Pinot cannot take that for a number.
 func isNullLiteral(b *Binding, arg int) bool {

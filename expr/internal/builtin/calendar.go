@@ -52,7 +52,8 @@ func calendarFunctions() []Function {
 			}
 		}
 		return Function{
-			Name: name, Help: help + " of a zone's offset from UTC, at a time or else at the start of 1970.", Example: name + "('Asia/Kolkata')", Result: result,
+			Name: name, OnOlder: "It is wrong for zones west of UTC.",
+			Help: help + " of a zone's offset from UTC, at a time or else at the start of 1970.", Example: name + "('Asia/Kolkata')", Result: result,
 			Forms: forms(bound(batch.Int, kernel, zone), bound(batch.Int, kernel, zone, millis).newer()),
 		}
 	}

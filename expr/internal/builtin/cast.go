@@ -40,6 +40,8 @@ func parseType(name string) (batch.Type, error) {
 func bindCast(b *Binding) Kernel {
 	from, to := b.Types[0], fixed(b, 1, batch.String, parseType)
 	b.Result, b.Pinot = Type{to, from.MultiValue}, SpellConversion(from, to)
+	// Pinot 0.11 reads fewer spellings of a time, and leaves the fraction on '1.5' AS LONG.
+	b.Newer = isText(from.Type) && (to == batch.Timestamp || to == batch.Long || to == batch.Int)
 	kernel := Conversion(from.Type, to)
 	if kernel == nil {
 		b.refuse(0, faultf("", "%s cannot be converted to %s", from, to))
@@ -57,9 +59,9 @@ func SpellConversion(from Type, to batch.Type) string {
 	case to == batch.JSON:
 		return "jsonFormat({0})"
 	case to == batch.Timestamp && from.Type.IsNumber(), from.Type == batch.Timestamp && to.IsNumber():
-		value = "cast({0}, 'LONG')"
+		value = "CAST({0} AS LONG)"
 	}
-	return "cast(" + value + ", '" + string(to) + "')"
+	return "CAST(" + value + " AS " + string(to) + ")"
 }
 
 // converter adds value i of v to the result, in the result's type.

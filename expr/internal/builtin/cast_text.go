@@ -88,20 +88,24 @@ func readTimestamp(r *Row, text []byte) {
 
 // parseTimestamp reads epoch milliseconds, a date, or a date and time that is in UTC unless it has an offset.
 func parseTimestamp(text []byte) (int64, bool) {
-	const dateLength, minuteLength = len("2006-01-02"), len("2006-01-02 15:04")
-	if len(text) < dateLength || text[4] != '-' {
+	if len(text) < len("2006-1-2") || text[4] != '-' {
 		millis, err := strconv.ParseInt(string(text), 10, 64)
 		return millis, err == nil
 	}
-	layout := "2006-01-02"
-	if len(text) > dateLength {
-		if layout = "2006-01-02 15:04"; text[dateLength] == 'T' {
-			layout = "2006-01-02T15:04"
+	layout := "2006-1-2"
+	if at := bytes.IndexAny(text, " T"); at >= 0 {
+		clock := text[at+1:]
+		if layout = "2006-1-2 15:04"; text[at] == 'T' {
+			layout = "2006-1-2T15:04"
 		}
-		if len(text) > minuteLength && text[minuteLength] == ':' {
+		zone := bytes.IndexAny(clock, "Z+-")
+		if zone >= 0 {
+			clock = clock[:zone]
+		}
+		if bytes.Count(clock, []byte(":")) == 2 {
 			layout += ":05"
 		}
-		if bytes.ContainsAny(text[dateLength:], "Z+-") {
+		if zone >= 0 {
 			layout += "Z07:00"
 		}
 	}

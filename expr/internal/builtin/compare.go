@@ -44,13 +44,15 @@ func comparisonFunctions() []Function {
 		comparison("greaterThan", ">", greater, "Whether a is above b.", "2.5 > 2"),
 		comparison("greaterThanOrEqual", ">=", greater|equal, "Whether a is at least b.", "3 >= 2"),
 		{
-			Name: "between", Help: "Whether a value is in a range, both ends included. Also written value [NOT] BETWEEN low AND high.",
+			Name: "between", OnOlder: nullFailsOnOlder,
+			Help:    "Whether a value is in a range, both ends included. Also written value [NOT] BETWEEN low AND high.",
 			Example: "5 BETWEEN 1 AND 5", Result: "true",
-			Forms: forms(bound(batch.Boolean, bindBetween, value, param("low", Common).nullable(), param("high", Common).nullable())),
+			Forms: forms(bound(batch.Boolean, bindBetween, value, param("low", Common).nullable(), param("high", Common).nullable()).lazy(until(isBelowRange))),
 		}, {
-			Name: "in", Help: "Whether a value equals one of the choices. Also written value [NOT] IN (choice, …).",
+			Name: "in", OnOlder: nullFailsOnOlder,
+			Help:    "Whether a value equals one of the choices. Also written value [NOT] IN (choice, …).",
 			Example: "'b' IN ('a', 'b')", Result: "true",
-			Forms: forms(bound(batch.Boolean, bindIn, value, param("choice", Common).nullable()).repeating(1)),
+			Forms: forms(bound(batch.Boolean, bindIn, value, param("choice", Common).nullable()).repeating(1).lazy(until(isChosen))),
 		}, {
 			Name: "isDistinctFrom", Newer: true, Help: "Whether two values differ, where null is a value like any other. Also written a IS DISTINCT FROM b.",
 			Example: "1 IS DISTINCT FROM NULL", Result: "true",
@@ -138,6 +140,25 @@ func bindIdentical(name string, wanted bool) func(*Binding) Kernel {
 		b.Pinot = name + "(" + order.identity("{0}") + ", " + order.identity("{1}") + ")"
 		return func(r *Row) { r.addBool(order.identical(r) == wanted) }
 	}
+}
+
+// meets compares the first argument with a later one, unless either is null.
+func meets(r *Row, wanted relation, i int) (known, holds bool) {
+	if i == 0 || r.IsNull(0) || r.IsNull(i) {
+		return false, false
+	}
+	t := r.Args[0].Vector.Type
+	return true, order{t, t.Storage()}.holds(r, 0, wanted, i)
+}
+
+func isBelowRange(r *Row, i int) bool {
+	known, holds := meets(r, greater|equal, i)
+	return known && !holds
+}
+
+func isChosen(r *Row, i int) bool {
+	_, holds := meets(r, equal, i)
+	return holds
 }
 
 func bindBetween(b *Binding) Kernel {

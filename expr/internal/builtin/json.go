@@ -20,6 +20,7 @@ func jsonFunctions() []Function {
 			if isNullLiteral(b, 2) {
 				b.Pinot, b.Newer = nullDefault, true
 			}
+			b.Newer = b.Newer || result == batch.String && len(b.Types) == 2
 			s := newSelection(b)
 			return func(r *Row) {
 				switch {
@@ -34,19 +35,21 @@ func jsonFunctions() []Function {
 		return forms(bound(result, bind, document, path), bound(result, bind, document.nullable(), path, param("default", result).nullable()))
 	}
 	asText := withDefault(batch.String, readString, (*Row).SetNull, "")
-	array := func(strict bool) []Form {
+	array := func(document Param, strict bool) []Form {
 		return forms(bound(batch.String, func(b *Binding) Kernel {
 			s := newSelection(b)
 			return func(r *Row) {
 				if s.run(r, strict) {
 					readElements(r, s)
+				} else if strict {
+					r.SetNull()
 				}
 			}
 		}, document, path).givingList())
 	}
 	return []Function{{
 		Name: "jsonPathString", Aliases: []string{"jsonPath"},
-		Help:    "The value at a path: a string as it is, anything else as JSON. If there is none, the default or null. Without a default, text that is not JSON fails the row.",
+		Help:    "The value at a path: a string as it is, anything else as JSON. If there is none, the default or null (in Pinot 0.11, the text 'null'). Without a default, text that is not JSON fails the row.",
 		Example: "jsonPathString(" + example + ", '$.tags[0]')", Result: "a", Forms: asText,
 	}, {
 		Name:    "jsonPathLong",
@@ -56,13 +59,13 @@ func jsonFunctions() []Function {
 	}, {
 		Name: "jsonPathDouble", Help: "The number at a path. If there is none, the default, which may be NULL, or else NaN.",
 		Example: "jsonPathDouble(" + example + ", '$.price', NULL)", Result: "9.5",
-		Forms: withDefault(batch.Double, readDouble, func(r *Row) { r.addDouble(math.NaN()) }, "nullIf(jsonPathDouble({0}, {1}), cast('NaN', 'DOUBLE'))"),
+		Forms: withDefault(batch.Double, readDouble, func(r *Row) { r.addDouble(math.NaN()) }, "nullIf(jsonPathDouble({0}, {1}), CAST('NaN' AS DOUBLE))"),
 	}, {
 		Name: "jsonPathArray", Help: "The values at a path as a list of text, without nulls. Text that is not JSON fails the row.",
-		Example: "jsonPathArray(" + example + ", '$.tags')", Result: "[a, b]", Forms: array(true),
+		Example: "jsonPathArray(" + example + ", '$.tags')", Result: "[a, b]", Forms: array(document, true),
 	}, {
-		Name: "jsonPathArrayDefaultEmpty", Help: "Like jsonPathArray, but text that is not JSON gives an empty list, which is null.",
-		Example: "jsonPathArrayDefaultEmpty('oops', '$.tags')", Result: "null", Forms: array(false),
+		Name: "jsonPathArrayDefaultEmpty", Help: "Like jsonPathArray, but gives an empty list for a missing value and for text that is not JSON.",
+		Example: "jsonFormat(jsonPathArrayDefaultEmpty('oops', '$.tags'))", Result: "[]", Forms: array(document.nullable(), false),
 	}, {
 		Name: "jsonPathExists", Newer: true, Help: "Whether there is a value other than null at a path.",
 		Example: "jsonPathExists(" + example + ", '$.name')", Result: "false",
@@ -71,7 +74,8 @@ func jsonFunctions() []Function {
 			return func(r *Row) { r.addBool(s.run(r, false)) }
 		}, document, path)),
 	}, {
-		Name: "jsonFormat", Aliases: []string{"toJsonMapStr"}, Help: "A value or a list as JSON. A JSON value loses its spaces; a STRING is put in quotes.",
+		Name: "jsonFormat", Aliases: []string{"toJsonMapStr"}, OnOlder: "Null gives the text 'null'.",
+		Help:    "A value or a list as JSON. A JSON value loses its spaces; a STRING is put in quotes.",
 		Example: "jsonFormat(split('a,b', ','))", Result: `["a","b"]`,
 		Forms: forms(form(batch.JSON, jsonFormat, param("value", Any))),
 	}, {

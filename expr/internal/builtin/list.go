@@ -33,17 +33,19 @@ func listFunctions() []Function {
 	ints, longs, floats := listType{"Int", batch.Int}, listType{"Long", batch.Long}, listType{"Float", batch.Float}
 	doubles, texts := listType{"Double", batch.Double}, listType{"String", batch.String}
 	all := []Function{{
-		Name: "arrayLength", Aliases: []string{"cardinality"}, Newer: true, Help: "The number of elements. An empty list is null, and so is its length.",
+		Name: "arrayLength", Aliases: []string{"cardinality"}, Newer: true, Help: "The number of elements.",
 		Example: "arrayLength(split('a,b', ','))", Result: "2",
 		Forms: forms(form(batch.Int, func(r *Row) { _, from, to := r.values(0); r.addInt(to - from) }, param("list", Any).list())),
 	}, {
 		Name: "arrayToString", Newer: true, Help: "The elements joined by a separator.", Example: "arrayToString(split('a,b', ','), ' + ')", Result: "a + b",
 		Forms: forms(form(batch.String, func(r *Row) {
 			v, from, to := r.values(0)
-			for ; from < to-1 && r.write(v.TextAt(from)); from++ {
-				r.write(r.text(1))
+			for ; from < to && r.write(v.TextAt(from)); from++ {
+				if from < to-1 {
+					r.write(r.text(1))
+				}
 			}
-			r.addText(v.TextAt(to - 1))
+			r.Out.EndText()
 		}, text("list").list(), text("separator"))),
 	}}
 	for _, t := range []listType{texts, ints} {
@@ -73,6 +75,11 @@ func listFunctions() []Function {
 		sum := t.function("Sum", "The sum of the elements.", "", "7", form(t.of, sumList, param("list", t.of).list()))
 		sum.Newer = true
 		all = append(all, sum)
+	}
+	for i := range all {
+		if !all[i].Newer {
+			all[i].OnOlder = "It fails on a list that comes from the record."
+		}
 	}
 	slices.SortStableFunc(all, func(a, b Function) int { return cmp.Compare(a.Name, b.Name) })
 	return all

@@ -7,6 +7,8 @@ import (
 	"decant/batch"
 )
 
+const nullFailsOnOlder = "A null fails the row."
+
 func logicFunctions() []Function {
 	test := param("test", batch.Boolean).nullable()
 	value := param("value", Common).nullable()
@@ -34,15 +36,18 @@ func logicFunctions() []Function {
 		Example: "0 IS NOT NULL", Result: "true",
 		Forms: forms(form(batch.Boolean, func(r *Row) { r.addBool(!r.IsNull(0)) }, anything)),
 	}, {
-		Name: "and", Help: "False if any test is false, else null if any is null, else true. Later tests run only when needed. Also written a AND b.",
+		Name: "and", OnOlder: nullFailsOnOlder,
+		Help:    "False if any test is false, else null if any is null, else true. Later tests run only when needed. Also written a AND b.",
 		Example: "1 < 2 AND 2 < 3", Result: "true",
 		Forms: forms(connective(" AND ", false, (*Row).isFalse, test)),
 	}, {
-		Name: "or", Help: "True if any test is true, else null if any is null, else false. Later tests run only when needed. Also written a OR b.",
+		Name: "or", OnOlder: nullFailsOnOlder,
+		Help:    "True if any test is true, else null if any is null, else false. Later tests run only when needed. Also written a OR b.",
 		Example: "1 > 2 OR 2 < 3", Result: "true",
 		Forms: forms(connective(" OR ", true, (*Row).isTrue, test)),
 	}, {
-		Name: "not", Help: "The opposite of a test. Also written NOT test.",
+		Name: "not", OnOlder: nullFailsOnOlder,
+		Help:    "The opposite of a test. Also written NOT test.",
 		Example: "NOT 1 = 2", Result: "true",
 		Forms: forms(form(batch.Boolean, func(r *Row) { r.addBool(r.isFalse(0)) }, param("test", batch.Boolean)).spelled("(NOT {0})")),
 	}}

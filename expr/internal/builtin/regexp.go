@@ -147,11 +147,11 @@ func bindExtract(b *Binding) Kernel {
 		}
 		input, group := r.text(0), r.intOr(2, 0)
 		switch groups := m.next(input, nil); {
-		case group < 0:
+		case group < 0 && groups != nil:
 			r.Fail("there is no group %d", group)
-		case 2*group >= len(groups) && r.has(3):
+		case 2*max(group, 0) >= len(groups) && r.has(3):
 			r.Copy(3)
-		case 2*group >= len(groups):
+		case 2*max(group, 0) >= len(groups):
 			r.addText(nil)
 		case groups[2*group] < 0:
 			r.SetNull()

@@ -51,6 +51,7 @@ func (r *Row) Apply(kernel Kernel) (failure string) {
 	if !r.null && (size == 0 || r.fits(size)) {
 		*r.Budget -= size
 		out.EndRow()
+		out.Nulls[len(out.Nulls)-1] = false // between functions, an empty list is still a list
 		return ""
 	}
 	out.Ints, out.Floats = out.Ints[:min(values, len(out.Ints))], out.Floats[:min(values, len(out.Floats))]

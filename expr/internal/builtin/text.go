@@ -32,10 +32,10 @@ func textFunctions() []Function {
 		Forms: forms(form(batch.String, initcap, input)),
 	}, {
 		Name:    "trim",
-		Help:    "The text without spaces and control characters at its ends, or without the given characters at the BOTH, LEADING or TRAILING ends. Also written TRIM(LEADING '0' FROM text).",
+		Help:    "The text without spaces at its ends (ltrim and rtrim remove tabs and line breaks too), or without the given characters at the BOTH, LEADING or TRAILING ends. Also written TRIM(LEADING '0' FROM text).",
 		Example: "trim(LEADING '0' FROM '00420')", Result: "420",
 		Forms: forms(
-			form(batch.String, func(r *Row) { r.addText(trimControls(r.text(0))) }, input),
+			form(batch.String, func(r *Row) { r.addText(bytes.Trim(r.text(0), " ")) }, input),
 			bound(batch.String, bindTrim, text("side").constant(), text("characters"), input),
 		),
 	}, {
@@ -49,7 +49,7 @@ func textFunctions() []Function {
 		Example: "concat('Ada', 'Lovelace', ' ')", Result: "Ada Lovelace",
 		Forms: forms(
 			form(batch.String, joinArguments(0, 1), text("a"), text("b")).spelled("concat({0}, {1}, '')"),
-			form(batch.String, joinArguments(0, 2, 1), text("a"), text("b"), text("separator")),
+			bound(batch.String, bindSeparated, text("a"), text("b"), text("separator")),
 		),
 	}, {
 		Name: "concatWS", Newer: true, Help: "Two texts joined by a separator.", Example: "concat_ws('-', 'a', 'b')", Result: "a-b",
@@ -146,15 +146,26 @@ func initcap(r *Row) {
 }
 
 func bindTrim(b *Binding) Kernel {
-	type trimmer = func([]byte, string) []byte
-	trim := choice(b, 0, bytes.Trim, []option[trimmer]{{"BOTH", bytes.Trim}, {"LEADING", bytes.TrimLeft}, {"TRAILING", bytes.TrimRight}})
-	b.Pinot = "trim(upper({0}), {1}, {2})"
-	characters := varying(b, 1, "", func(set string) (string, error) { return set, nil })
+	side := choice(b, 0, "BOTH", []option[string]{{"BOTH", "BOTH"}, {"LEADING", "LEADING"}, {"TRAILING", "TRAILING"}})
+	b.Pinot = "TRIM(" + side + " {1} FROM {2})"
 	return func(r *Row) {
-		if set, ok := characters(r); ok {
-			r.addText(trim(r.text(2), set))
+		rest := r.text(2)
+		unwanted := func(c rune) bool { return bytes.ContainsRune(r.text(1), c) }
+		if side != "TRAILING" {
+			rest = bytes.TrimLeftFunc(rest, unwanted)
 		}
+		if side != "LEADING" {
+			rest = bytes.TrimRightFunc(rest, unwanted)
+		}
+		r.addText(rest)
 	}
+}
+
+func bindSeparated(b *Binding) Kernel {
+	if b.Constants[1] != nil && b.Constants[2] == nil {
+		b.Warnings = append(b.Warnings, "concat puts its third argument between the first two. To join them in order, write a || b || c.")
+	}
+	return joinArguments(0, 2, 1)
 }
 
 func joinArguments(order ...int) Kernel {

@@ -83,7 +83,8 @@ func bindFromDateTime(b *Binding) Kernel {
 	if b.Given[0].Type == batch.Timestamp {
 		b.refuse(0, faultf("give the column its zone, or make it a STRING.", "fromDateTime reads text, but this is already a TIMESTAMP"))
 	}
-	if isNullLiteral(b, 3) {
+	nullWanted := isNullLiteral(b, 3)
+	if nullWanted {
 		b.Pinot = "nullIf(fromDateTime({0}, {1}, {2}, " + leastLong + "), " + leastLong + ")"
 	}
 	return func(r *Row) {
@@ -92,7 +93,8 @@ func bindFromDateTime(b *Binding) Kernel {
 		if !patternOK || !zoneOK {
 			return
 		}
-		if t, ok := pattern.Parse(r.text(0), zone); ok {
+		// Pinot takes a default that is null in this row like any other null argument.
+		if t, ok := pattern.Parse(r.text(0), zone); ok && (nullWanted || !r.has(3) || !r.IsNull(3)) {
 			r.addLong(t.UnixMilli())
 		} else if r.has(3) {
 			r.Copy(3)
