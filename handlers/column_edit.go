@@ -63,7 +63,7 @@ func (s *site) editColumn(c echo.Context) error {
 		assign(c, "type", &column.Type)
 		assign(c, "role", &column.Role)
 		// The box holds the guessed name too, which becomes a choice only when it is changed.
-		if name, shown := trimmed(c, "name"), posted(c, "shown_name"); name != shown {
+		if name, shown := trimmed(c, "name"), posted(c, "shown_name"); name != shown && c.Request().PostForm.Has("name") {
 			column.Source, column.Name = column.Field(), name
 			followRename(&spec.Table, shown, name)
 		}
@@ -84,6 +84,8 @@ func (s *site) editColumnOptions(c echo.Context) error {
 		assign(c, "symbol", &column.Symbol)
 		assign(c, "encoding", &column.Encoding)
 		assignExactly(c, "split", &column.Split)
+		assignSwitch(c, "trim", &column.Trim)
+		assignSwitch(c, "padded", &column.Padded)
 		// A Spec can hold an empty default, or a marker with a comma. These controls cannot, so untouched they change neither.
 		if value := posted(c, "default"); value != "" {
 			column.Default = &value

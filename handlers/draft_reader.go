@@ -10,20 +10,6 @@ import (
 	"decant/web"
 )
 
-// assign copies a form value to target, unless the form has no such control.
-func assign[T ~string](c echo.Context, name string, target *T) {
-	if c.Request().PostForm.Has(name) {
-		*target = T(trimmed(c, name))
-	}
-}
-
-// assignExactly is assign for a value that may be, or end in, a space.
-func assignExactly(c echo.Context, name string, target *string) {
-	if c.Request().PostForm.Has(name) {
-		*target = posted(c, name)
-	}
-}
-
 func (s *site) editReader(c echo.Context) error {
 	awaited := false
 	err := s.editSpec(c, func(spec *dataset.Spec) error {

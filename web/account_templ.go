@@ -190,7 +190,7 @@ func SetupPage(token string, form Form) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = gate("Set up Decant", "Create the first administrator. This link works only once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = gate("Set up Decant", "Create the first administrator. The link works once.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -2,29 +2,18 @@ package web
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"decant/wording"
 )
 
-// number groups digits in threes.
-func number[T int | int64](n T) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
+func number[T int | int64](n T) string { return wording.Number(n) }
 
 // count spells an amount of a noun whose plural ends in s.
-func count[T int | int64](n T, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return number(n) + " " + noun + "s"
-}
+func count[T int | int64](n T, noun string) string { return wording.Count(n, noun, noun+"s") }
 
 func byteSize(n int64) string {
 	if n < 1000 {
@@ -78,16 +67,8 @@ func ago(then, now time.Time) string {
 	}
 }
 
-// shorten cuts text to limit characters, so that one huge value cannot swell a page.
-func shorten(text string, limit int) string {
-	for i := range text {
-		if limit == 0 {
-			return text[:i] + "…"
-		}
-		limit--
-	}
-	return text
-}
+// shorten keeps one huge value from swelling a page.
+func shorten(text string, bytes int) string { return wording.Clip(text, bytes) }
 
 // oneLine makes line breaks visible without letting them stretch a table row.
 func oneLine(text string) string {
@@ -118,5 +99,8 @@ func sentence(text string) string {
 	if first, _, _ := strings.Cut(text, " "); !strings.Contains(first, "_") {
 		text = capital(text)
 	}
-	return strings.TrimSuffix(text, ".") + "."
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return text + "."
 }

@@ -97,9 +97,13 @@ func (w *Wizard) neighbour(by int) Step {
 }
 
 // creates reports whether the table is still to be made. Once it exists, its columns are fixed.
-func (w *Wizard) creates() bool { return w.Draft.Kind != service.AppendDraft && w.Draft.Kind != service.MendDraft }
+func (w *Wizard) creates() bool {
+	return w.Draft.Kind != service.AppendDraft && w.Draft.Kind != service.MendDraft
+}
 
-func (w *Wizard) hasInput() bool { return len(w.Draft.Uploads) > 0 || w.Draft.Kind == service.MendDraft }
+func (w *Wizard) hasInput() bool {
+	return len(w.Draft.Uploads) > 0 || w.Draft.Kind == service.MendDraft
+}
 
 // report is never nil.
 func (w *Wizard) report() *ingest.Report {
@@ -179,5 +183,5 @@ func (w *Wizard) clusterName() string {
 			return cluster.Name
 		}
 	}
-	return "None"
+	return "no cluster yet"
 }

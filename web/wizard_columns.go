@@ -10,7 +10,6 @@ import (
 	"decant/batch"
 	"decant/dataset"
 	"decant/ingest"
-	"decant/literal"
 )
 
 // columnsPerPage keeps the step quick when a file has hundreds of columns.
@@ -21,8 +20,6 @@ type column struct {
 	Key              ColumnKey
 	Chosen, Resolved dataset.Column
 	Report           ingest.ColumnReport
-	// Shape tells whether the first values are JSON objects or lists.
-	Shape batch.Kind
 	// Problem stops a load.
 	Problem string
 }
@@ -31,6 +28,9 @@ type column struct {
 func (c column) changed() bool {
 	return !reflect.DeepEqual(c.Chosen, dataset.Column{}) && !c.Chosen.IsDerived()
 }
+
+// editable is false for a derived column of a table that files are being added to: it comes from the table's own Spec.
+func (c column) editable() bool { return c.Chosen.IsDerived() == c.Resolved.IsDerived() }
 
 func (c column) id(part string) string { return part + "-" + string(c.Key) }
 
@@ -51,7 +51,7 @@ func (w *Wizard) columns() []column {
 		c := column{Key: KeyOf(resolved), Resolved: resolved}
 		c.Chosen = chosen[c.Key]
 		if !resolved.Drop && stored < len(r.Columns) {
-			c.Report, c.Shape = r.Columns[stored], shapeOf(r.Rows, stored)
+			c.Report = r.Columns[stored]
 			stored++
 		}
 		for _, e := range r.Problems {
@@ -62,17 +62,6 @@ func (w *Wizard) columns() []column {
 		columns[i] = c
 	}
 	return columns
-}
-
-func shapeOf(rows [][]ingest.Cell, index int) batch.Kind {
-	for _, row := range rows {
-		if c := row[index]; c.List && len(c.Values) > 0 {
-			return batch.ArrayCell
-		} else if len(c.Values) > 0 {
-			return literal.Container([]byte(c.Values[0]))
-		}
-	}
-	return batch.NullCell
 }
 
 // columnPage is the part of the columns that a Place shows.
@@ -143,7 +132,7 @@ func columnEncodingOptions() []option {
 func timeFormats() []option {
 	return optionsOf([]string{
 		"yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "dd/MM/yyyy", "MM/dd/yyyy", "dd.MM.yyyy HH:mm", "yyyyMMdd", "yyyyMMddHH",
-		"epoch_days", "epoch_hours", "epoch_minutes", "epoch_seconds", "epoch_millis", "epoch_micros", "epoch_nanos",
+		"epoch_days", "epoch_hours", "epoch_minutes", "epoch_seconds", "epoch_millis", "epoch_micros", "epoch_nanos", "spreadsheet_serial",
 	})
 }
 
@@ -153,7 +142,7 @@ func (c column) hasTimeOptions() bool {
 }
 
 func (c column) hasNumberOptions() bool {
-	return c.Resolved.Type.IsNumber() || cmp.Or(c.Chosen.DecimalMark, c.Chosen.Symbol) != ""
+	return c.Resolved.Type.IsNumber() || cmp.Or(c.Chosen.DecimalMark, c.Chosen.Symbol) != "" || c.Chosen.Padded
 }
 
 func (c column) defaultValue() string {

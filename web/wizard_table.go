@@ -32,7 +32,7 @@ func (w *Wizard) timeColumnOptions() []option {
 }
 
 func (w *Wizard) timeColumnHint() string {
-	return sentence(w.report().TimeReason) + " Retention and backfill go by the time column."
+	return sentence(w.report().TimeReason) + " Pinot passes over segments outside a query's range of this column."
 }
 
 func (w *Wizard) sortedColumnOptions() []option {

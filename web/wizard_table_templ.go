@@ -74,7 +74,7 @@ func tableStep(w *Wizard) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if w.creates() {
-			templ_7745c5c3_Err = textField(form, field{Name: "name", Label: "Table name", Saved: spec.Name, Mono: true, Required: true, Hint: "Letters, digits and _."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = textField(form, field{Name: "name", Label: "Table name", Saved: spec.Name, Mono: true, Required: true, Hint: "Letters, digits and underscores."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
