@@ -35,7 +35,9 @@ type Setting struct {
 	Default string   `json:"default,omitempty"`
 	Example string   `json:"example,omitempty"`
 	Choices []Choice `json:"choices,omitempty"`
-	// When, if set, is the condition under which the setting applies at all.
+	// Verbatim keeps spaces around the value, as a password needs. Other values are trimmed.
+	Verbatim bool `json:"-"`
+	// When, if set, is the condition under which the setting applies at all. It names an earlier setting.
 	When *Condition `json:"when,omitempty"`
 	// Check, if set, returns a sentence if a value that is not empty is wrong. The sentence never repeats a secret.
 	Check func(value string) string `json:"-"`

@@ -1,0 +1,52 @@
+package connectors
+
+import (
+	"cmp"
+	"context"
+	"time"
+)
+
+// SampleFiles is the most Files that a Sample or a Tally holds.
+const SampleFiles = 10
+
+// Tally is how many files a selection has, and how large they are together.
+type Tally struct {
+	Files int64 `json:"files"`
+	Bytes int64 `json:"bytes"`
+	// Complete is false if counting stopped at a limit, so that the figures mean "at least".
+	Complete bool `json:"complete"`
+	// First has the names of the first few.
+	First []string `json:"first"`
+}
+
+// CountLimits bounds a Count. Each zero field has a default: 100,000 files and 3 seconds.
+type CountLimits struct {
+	Files int64
+	Time  time.Duration
+}
+
+// Count tallies a selection until it ends or a limit is reached, which is quick enough to follow a person's typing.
+func Count(ctx context.Context, source FileSource, selection Selection, limits CountLimits) (Tally, error) {
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(limits.Time, 3*time.Second))
+	defer cancel()
+	tally := Tally{First: []string{}}
+	for file, err := range source.Files(limited, selection) {
+		switch {
+		case ctx.Err() != nil:
+			return Tally{}, Interrupted(ctx)
+		case limited.Err() != nil:
+			return tally, nil
+		case err != nil:
+			return Tally{}, err
+		case tally.Files == cmp.Or(limits.Files, 100_000):
+			return tally, nil
+		}
+		tally.Files++
+		tally.Bytes += file.Size
+		if len(tally.First) < SampleFiles {
+			tally.First = append(tally.First, file.Name)
+		}
+	}
+	tally.Complete = true
+	return tally, nil
+}
