@@ -57,9 +57,12 @@ func (p *proposer) chooseNumber(g *guess, v *values) bool {
 }
 
 func (g *guess) whyDigitsAreText(v *values) string {
+	// Some exports write every value as a string. A few rows cannot tell that from a code that happens to be digits.
+	const telling = 100
 	zeros := &v.numbers.leadingZeros
+	isQuantity := g.hint.isMeasure() || (g.hint.meaning == unknown && v.count >= telling)
 	switch {
-	case v.nativeNumbers == 0 && v.strings == v.count:
+	case v.strings == v.count && !isQuantity:
 		return "the source holds it as text"
 	case zeros.count > 0 && !g.Padded:
 		return fmt.Sprintf("%s a leading zero, such as %s", wording.Count(zeros.count, "value has", "values have"), zeros.first())

@@ -66,7 +66,7 @@ func (g *guess) roleOfWholeNumbers() (dataset.Role, string) {
 		return dataset.Dimension, "the values number the rows"
 	case n.least >= 1e7 && n.grouped == 0 && math.Floor(math.Log10(n.least)) == math.Floor(math.Log10(n.greatest)):
 		return dataset.Dimension, "long numbers of one length, as ids are"
-	case n.least >= 1 && distinct <= 10 && rows >= 10*distinct:
+	case (distinct <= 4 || (distinct <= 10 && n.least >= 1 && span <= 2*distinct)) && rows >= 10*distinct:
 		return dataset.Dimension, "a few values that repeat, as codes do"
 	}
 	return dataset.Metric, "a number that nothing marks as an id or code"

@@ -25,7 +25,8 @@ func (p *proposer) chooseTimeColumn() {
 		return
 	}
 	candidates := slices.DeleteFunc(slices.Clone(p.guesses), func(g *guess) bool {
-		return g.Drop || g.Type != batch.Timestamp || g.Role != dataset.DateTime || g.timeRank() < 0
+		// What an expression gives is not profiled, so choosing such a column could reject any number of rows.
+		return g.Drop || g.IsDerived() || g.Type != batch.Timestamp || g.Role != dataset.DateTime || g.timeRank() < 0
 	})
 	slices.SortStableFunc(candidates, func(a, b *guess) int {
 		return cmp.Or(cmp.Compare(p.unfitRows(a), p.unfitRows(b)), cmp.Compare(b.timeRank(), a.timeRank()))
@@ -33,7 +34,7 @@ func (p *proposer) chooseTimeColumn() {
 	table.TimeColumn = dataset.NoTimeColumn
 	switch {
 	case len(candidates) == 0:
-		p.TimeReason = "no column says when a row happened"
+		p.TimeReason = "no field says when a row happened"
 	case float64(p.unfitRows(candidates[0])) > toleratedShare*float64(p.rows):
 		best := candidates[0]
 		p.TimeReason = best.Name + " has too many times that are missing or that Pinot does not accept in a time column"

@@ -55,6 +55,9 @@ func (e *numberEvidence) observe(s *scanner, kind batch.Kind, text []byte) (whol
 }
 
 func (e *numberEvidence) observeAnySpelling(s *scanner, kind batch.Kind, text []byte) (whole int64, fits, isNumber bool) {
+	if !literal.MayBeNumber(text) {
+		return 0, false, false
+	}
 	n := &s.number
 	hasMark := kind != batch.NumberCell && (bytes.IndexByte(text, '.') >= 0 || bytes.IndexByte(text, ',') >= 0)
 	leadingZero := false

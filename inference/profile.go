@@ -36,6 +36,8 @@ type field struct {
 	distinct        sketch
 	scalars         values
 	objects, arrays int64
+	// recentText has the hashes of some values that are mere text. Seeing one again needs no study, only counting.
+	recentText [128]uint64
 	// elements are those of all lists; nestedLists counts the elements that are null, lists or objects.
 	elements    values
 	nestedLists int64
@@ -103,14 +105,23 @@ func (f *field) observe(s *scanner, cells []batch.Cell, data []byte) {
 		s.row = row
 		f.cells++
 		f.bytes += int64(len(text))
-		f.distinct.add(xxh3.Hash(text))
+		hash := xxh3.Hash(text)
+		recent := &f.recentText[hash%uint64(len(f.recentText))]
+		if *recent == hash && kind == batch.TextCell {
+			f.scalars.count++
+			f.scalars.text.count++
+			continue
+		}
+		f.distinct.add(hash)
 		switch kind {
 		case batch.ObjectCell:
 			f.objects++
 		case batch.ArrayCell:
 			f.observeList(s, text)
 		default:
-			f.scalars.observe(s, kind, text)
+			if f.scalars.observe(s, kind, text) {
+				*recent = hash
+			}
 		}
 	}
 }

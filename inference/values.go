@@ -1,7 +1,7 @@
 package inference
 
 import (
-	"bytes"
+	"slices"
 
 	"decant/batch"
 	"decant/literal"
@@ -27,7 +27,8 @@ type values struct {
 	hasLowerCase bool
 }
 
-func (v *values) observe(s *scanner, kind batch.Kind, text []byte) {
+// observe reports whether the value is text with nothing else to note.
+func (v *values) observe(s *scanner, kind batch.Kind, text []byte) (isMereText bool) {
 	v.count++
 	switch kind {
 	case batch.StringCell:
@@ -36,34 +37,28 @@ func (v *values) observe(s *scanner, kind batch.Kind, text []byte) {
 		v.nativeNumbers++
 	case batch.BinaryCell:
 		v.binary++
-		return
+		return false
 	default:
 	}
-	if len(text) == 0 || mayBeSpace(text[0]) || mayBeSpace(text[len(text)-1]) {
-		trimmed := literal.Trim(text)
-		if len(trimmed) == 0 {
+	size := len(text)
+	if size == 0 || mayBeSpace(text[0]) || mayBeSpace(text[size-1]) {
+		if text = literal.Trim(text); len(text) == 0 {
 			v.blank++
-			return
+			return false
 		}
-		if len(trimmed) < len(text) {
-			v.padded++
-		}
-		text = trimmed
+		v.padded += one(len(text) < size)
 	}
-	switch first := text[0]; {
-	case first|0x20-'a' < 26:
-		// Only a word or a month's name gives meaning to what starts with a letter.
-		if v.observeWord(text) || (text[len(text)-1]|0x20-'a' >= 26 || bytes.IndexByte(text, ':') > 0) && v.times.observeDate(s, text) {
-			return
-		}
-	case v.observeNumber(s, kind, text), v.times.observeDate(s, text), v.observeWord(text):
-		return
-	case literal.Container(text) != batch.NullCell:
+	startsWithLetter := text[0]|0x20-'a' < 26
+	switch {
+	case !startsWithLetter && v.observeNumber(s, kind, text), v.observeWord(text), v.times.observeDate(s, text):
+		return false
+	case !startsWithLetter && literal.Container(text) != batch.NullCell:
 		v.containers++
-		return
+		return false
 	}
 	v.text.add(s, text)
-	v.hasLowerCase = v.hasLowerCase || bytes.ContainsFunc(text, func(r rune) bool { return r >= 'a' && r <= 'z' })
+	v.hasLowerCase = v.hasLowerCase || slices.ContainsFunc(text, func(c byte) bool { return c-'a' < 26 })
+	return len(text) == size
 }
 
 func mayBeSpace(c byte) bool { return c-'!' > '~'-'!' }

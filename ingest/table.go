@@ -55,12 +55,8 @@ func FirstRows(ctx context.Context, client *pinot.Client, spec dataset.Spec, seg
 	var selected []string
 	for _, column := range columns {
 		value := pinot.Quote(column.Name)
-		switch column.Type {
-		case batch.Timestamp: // it would come back in the broker's time zone
+		if column.Type == batch.Timestamp { // it would come back in the broker's time zone
 			value = "CAST(" + value + " AS LONG)"
-		case batch.BigDecimal:
-			value = "CAST(" + value + " AS STRING)"
-		default:
 		}
 		// A null comes back as its stand-in, so ask which it is.
 		selected = append(selected, value, pinot.Quote(column.Name)+" IS NULL")

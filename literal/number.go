@@ -111,6 +111,16 @@ func (n *Number) Scan(text []byte, mark byte) bool {
 	return true
 }
 
+// MayBeNumber is a quick test before Scan: it turns away most ids and times at their first letter or colon.
+func MayBeNumber(text []byte) bool {
+	for _, c := range text {
+		if c > '9' && c < utf8.RuneSelf && c|0x20 != 'e' {
+			return false
+		}
+	}
+	return true
+}
+
 func (n *Number) cutSignAndSymbol(text []byte) []byte {
 	if len(text) < 2 || (isDigit(text[0]) && isDigit(text[len(text)-1])) {
 		return text
@@ -135,7 +145,8 @@ func (n *Number) cutSignAndSymbol(text []byte) []byte {
 }
 
 func (n *Number) cutSymbol(text []byte) []byte {
-	if n.Symbol != "" {
+	mayBeSymbol := func(c byte) bool { return c == '$' || c == '%' || c >= utf8.RuneSelf }
+	if n.Symbol != "" || len(text) == 0 || (!mayBeSymbol(text[0]) && !mayBeSymbol(text[len(text)-1])) {
 		return text
 	}
 	for _, symbol := range symbols {

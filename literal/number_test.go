@@ -89,6 +89,7 @@ func FuzzNumber(f *testing.F) {
 			require.False(t, isShort)
 			return
 		}
+		require.True(t, literal.MayBeNumber([]byte(text)))
 		plain, ok := new(big.Rat).SetString(string(n.AppendPlain(nil)))
 		require.True(t, ok)
 		if want, ok := new(big.Rat).SetString(text); ok && !n.LeadingZero {

@@ -57,7 +57,7 @@ func ScanWord(text []byte) Word {
 		return LetterT
 	case "f":
 		return LetterF
-	case "na", "n/a", "n.a.", "<na>", "null", "(null)", "none", "nil", "nat", "undefined", "missing", `\n`,
+	case "na", "n/a", "n.a.", "<na>", "null", "(null)", "none", "nil", "nat", "undefined", "missing", "unknown", "tbd", "nr", "n/d", `\n`,
 		"-", "--", "---", "–", "—", "?", ".", "..", "#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?":
 		return Missing
 	case "nan":

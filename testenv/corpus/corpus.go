@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -26,4 +27,23 @@ func Shared(t testing.TB, elements ...string) string {
 		t.Skipf("needs the test data in ../shared: %v", err)
 	}
 	return path
+}
+
+// Table reads one of the corpus's files of labels, tab-separated with a header, as a map for each line.
+func Table(t testing.TB, elements ...string) []map[string]string {
+	t.Helper()
+	content, err := os.ReadFile(Path(t, elements...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.Split(strings.TrimRight(string(content), "\n"), "\n")
+	names := strings.Split(lines[0], "\t")
+	rows := make([]map[string]string, len(lines)-1)
+	for i, line := range lines[1:] {
+		rows[i] = map[string]string{}
+		for j, cell := range strings.Split(line, "\t") {
+			rows[i][names[j]] = cell
+		}
+	}
+	return rows
 }
