@@ -43,7 +43,7 @@ func (o *opener) openZip(file File, depth int) (Reader, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is ever used as a path
 		return nil, source.Damaged("zip or Excel", err)
 	}
-	files.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(source.MaxBlockBytes/2)))
+	files.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(source.MaxWindowBytes)))
 	if len(files.File) > MaxArchiveMembers {
 		return nil, tooManyMembers()
 	}

@@ -39,10 +39,10 @@ func decompress(kind string, stream *bufio.Reader) (io.ReadCloser, error) {
 	case bzip2Kind:
 		return io.NopCloser(bzip2.NewReader(stream)), nil
 	case xzKind:
-		reader, err := xz.NewReader(stream)
+		reader, err := xz.ReaderConfig{DictCap: source.MaxWindowBytes}.NewReader(stream)
 		return io.NopCloser(reader), err
 	}
-	decoder, err := zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxBlockBytes/2))
+	decoder, err := zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxWindowBytes))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ type zstdStream struct{ io.ReadCloser }
 func (s zstdStream) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
 	if errors.Is(err, zstd.ErrWindowSizeExceeded) {
-		err = problem.New(problem.Limit, "its zstd window is larger than the limit of %d MiB. Compress it without --long.", source.MaxBlockBytes/2>>20)
+		err = problem.New(problem.Limit, "its zstd window is larger than the limit of %d MiB. Compress it without --long.", source.MaxWindowBytes>>20)
 	}
 	return n, err
 }

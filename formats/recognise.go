@@ -3,6 +3,7 @@ package formats
 import (
 	"bytes"
 	"errors"
+	"math/bits"
 
 	"decant/problem"
 )
@@ -91,14 +92,15 @@ func refuseBinary(magic []byte) error {
 
 // refuseText refuses decoded text that is binary or, unless a format is forced, markup.
 func refuseText(head []byte, forced bool) error {
-	controls := 0
+	// Random bytes have every kind of control character; damaged text has a few of one kind.
+	controls, kinds := 0, uint32(0)
 	for _, c := range head {
 		// Ctrl-A and the four separators serve as delimiters.
 		if isControl(c) && c != 1 && c < 0x1A {
-			controls++
+			controls, kinds = controls+1, kinds|1<<c
 		}
 	}
-	if controls > 2 && controls*20 > len(head) {
+	if controls > 2 && controls*10 > len(head) || bits.OnesCount32(kinds) > 2 && controls*60 > len(head) {
 		return notData("it is binary data in no format that Decant reads. Use CSV, JSON, Parquet, Avro or Excel (.xlsx).")
 	}
 	start := bytes.TrimSpace(head)

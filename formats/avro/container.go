@@ -136,7 +136,7 @@ func (c *container) expand() (_ []byte, err error) {
 		stream = c.inflater
 	case "zstandard":
 		if c.zstd == nil {
-			if c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxBlockBytes/2)); err != nil {
+			if c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(source.MaxWindowBytes)); err != nil {
 				return nil, err
 			}
 		}
@@ -145,7 +145,7 @@ func (c *container) expand() (_ []byte, err error) {
 	case "bzip2":
 		stream = bzip2.NewReader(&c.stored)
 	case "xz":
-		stream, err = xz.NewReader(&c.stored)
+		stream, err = xz.ReaderConfig{DictCap: source.MaxWindowBytes}.NewReader(&c.stored)
 	default:
 		return nil, problem.New(problem.BadInput, "it uses the Avro codec %q, which Decant does not read. Write it with deflate, snappy or zstandard.", c.codec)
 	}

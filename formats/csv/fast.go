@@ -41,7 +41,7 @@ func (r *Reader) watchRowStarts() {
 // mayNotBeRow looks closer at a line that starts with a watched byte.
 func (r *Reader) mayNotBeRow(line []byte) bool {
 	if len(r.headerStart) > 0 && bytes.HasPrefix(line, r.headerStart) || bytes.HasPrefix(line, []byte(charset.BOM)) ||
-		r.comment != "" && bytes.HasPrefix(line, []byte(r.comment)) {
+		startsWithMark(line, r.comment) {
 		return true
 	}
 	for _, c := range line {
@@ -112,6 +112,9 @@ func (r *Reader) readOrdinaryRows(out *batch.Records, start, room int) int {
 		}
 		if column < len(columns) || at+1 == len(text) {
 			return start
+		}
+		if breaks > 0 {
+			r.noteMergedRows(text[start:at], breaks)
 		}
 		for i := 0; i < len(r.escaped); i += 3 {
 			column, from, to := r.escaped[i], r.escaped[i+1], r.escaped[i+2]

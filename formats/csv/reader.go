@@ -37,7 +37,7 @@ type Reader struct {
 	lastEmpty int64
 	// consumed and rescanned bound the work that unclosed quotes can cause.
 	consumed, rescanned   int64
-	shortRows, firstShort int64
+	shortRows, mergedRows tally
 
 	// The batch being filled: its text, whether that is all UTF-8, and the rows so far.
 	text         []byte
@@ -47,6 +47,15 @@ type Reader struct {
 	marks   []uint64
 	watched [256]bool
 	escaped []int
+}
+
+// tally counts the rows that a warning is about, and keeps the line of the first.
+type tally struct{ count, first int64 }
+
+func (t *tally) add(line int64) {
+	if t.count++; t.count == 1 {
+		t.first = line
+	}
 }
 
 // NewReader examines the start of UTF-8 text and returns a reader that stands at its first row.
@@ -63,9 +72,13 @@ func NewReader(input *source.Input, options Options) (*Reader, error) {
 // Info implements source.Reader.
 func (r *Reader) Info() source.Info {
 	info := r.info.Clone()
-	if r.shortRows > 0 {
+	if r.shortRows.count > 0 {
 		info.Warn("%s had fewer than %d fields, the first at line %d. The missing fields were read as null.",
-			source.Count(r.shortRows, "row"), len(r.fields), r.firstShort)
+			source.Count(r.shortRows.count, "row"), len(r.fields), r.shortRows.first)
+	}
+	if r.mergedRows.count > 0 {
+		info.Warn("In %s, the first at line %d, quotes enclose lines that look like rows of their own. Check for a stray quote.",
+			source.Count(r.mergedRows.count, "row"), r.mergedRows.first)
 	}
 	return info
 }

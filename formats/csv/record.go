@@ -31,11 +31,7 @@ func (r *Reader) readRecord(out *batch.Records, start int) (int, error) {
 	if r.isComment(start) {
 		return r.skipLine(start, source.SkippedNote), nil
 	}
-	content := start
-	if bytes.HasPrefix(text[start:], []byte(charset.BOM)) {
-		content += len(charset.BOM) // of a file that was appended
-	}
-	rec := r.splitter.split(text, content, r.atEnd)
+	rec := r.splitter.split(text, pastBOM(text, start), r.atEnd)
 	if rec.outcome == needsMore && (len(text)-start <= source.MaxRecordBytes || rec.breaks == 0) {
 		return start, nil
 	}
@@ -47,7 +43,7 @@ func (r *Reader) readRecord(out *batch.Records, start int) (int, error) {
 	raw := text[start:rec.end]
 	switch {
 	case rec.outcome == textAfterQuote:
-		r.reject(out, causeAfterQuote, fmt.Sprintf("Text follows a closing quote. Inside a quoted value, write a quote as %c%[1]c.", r.quote), raw)
+		r.reject(out, causeAfterQuote, fmt.Sprintf("Text follows a closing quote. Inside a quoted value, write a quote as %c%[1]c; if quotes are plain text in this file, set the quote to none.", r.quote), raw)
 	case rec.blank(text):
 		r.lastEmpty = r.line
 		r.info.Skip(r.line, source.SkippedEmpty, raw)
@@ -57,25 +53,46 @@ func (r *Reader) readRecord(out *batch.Records, start int) (int, error) {
 		r.reject(out, causeExtraFields, fmt.Sprintf("The row has %d fields and the table has %d. Put quotes around a value that holds the delimiter.", extent, width), raw)
 	case !r.valid && !utf8.Valid(raw):
 		r.reject(out, causeEncoding, "The row holds bytes that are not text in the file's encoding.", raw)
-	case extent == 1 && width > 1 && len(text)-start < footerBytes && r.mayBeFooter(rec):
-		if !r.atEnd {
+	case len(text)-start >= footerBytes:
+		r.addRow(out, rec)
+	default:
+		footer := r.layout.Footer(r.cells(rec), r.lastEmpty == r.line-1)
+		if footer != layout.NoFooter && !r.atEnd {
 			return start, nil
 		}
-		if r.onlyNotesFrom(rec.next) {
+		if footer != layout.NoFooter && r.onlyNotesFrom(rec.next) && r.info.IsFooter(r.line, footer) {
 			for start < len(text) {
 				start = r.skipLine(start, source.SkippedFooter)
 			}
 			return start, nil
 		}
-		fallthrough
-	default:
 		r.addRow(out, rec)
 	}
 	r.line += int64(rec.breaks) + 1
 	return rec.next, nil
 }
 
+// pastBOM passes the byte order mark that a file leaves at the start of a line when it is appended to another.
+func pastBOM(text []byte, start int) int {
+	if bytes.HasPrefix(text[start:], []byte(charset.BOM)) {
+		return start + len(charset.BOM)
+	}
+	return start
+}
+
+// noteMergedRows counts a row of several lines that each have the delimiters of a whole row. It is valid, but more
+// likely two stray quotes than one value.
+func (r *Reader) noteMergedRows(raw []byte, breaks int) {
+	delimiter, perRow := []byte(r.delimiter), len(r.fields)-1
+	if perRow > 1 && bytes.Count(raw, delimiter) == perRow*(breaks+1) && bytes.Count(raw[:lineEnd(raw, 0)], delimiter) == perRow {
+		r.mergedRows.add(r.line)
+	}
+}
+
 func (r *Reader) addRow(out *batch.Records, rec record) {
+	if rec.breaks > 0 {
+		r.noteMergedRows(r.text[rec.start:rec.end], rec.breaks)
+	}
 	for i, column := range out.Columns {
 		column[r.rows] = batch.Cell{}
 		if i >= len(rec.fields) {
@@ -90,9 +107,7 @@ func (r *Reader) addRow(out *batch.Records, rec record) {
 		}
 	}
 	if len(rec.fields) < len(out.Columns) {
-		if r.shortRows++; r.shortRows == 1 {
-			r.firstShort = r.line
-		}
+		r.shortRows.add(r.line)
 	}
 	out.Lines[r.rows] = r.line
 	r.rows++
@@ -121,7 +136,7 @@ func (r *Reader) skipLine(start int, reason string) int {
 // isComment reports whether the line at start is a comment. Data can start with # too, so unless the mark is certain,
 // a line that has the table's shape is a row.
 func (r *Reader) isComment(start int) bool {
-	if r.comment == "" || !bytes.HasPrefix(r.text[start:], []byte(r.comment)) {
+	if !startsWithMark(r.text[start:], r.comment) {
 		return false
 	}
 	end, ok := r.wholeLine(start)
@@ -140,7 +155,7 @@ func (r *Reader) isComment(start int) bool {
 
 func (r *Reader) repeatsHeader(rec record) bool {
 	// In one column of text, the header's word may well be a value.
-	if len(r.header) == 0 || len(r.fields) == 1 && !r.typedFirst || rec.extent(r.text) != len(r.header) {
+	if len(r.header) == 0 || len(r.fields) == 1 && !r.layout.TypedFirst || rec.extent(r.text) != len(r.header) {
 		return false
 	}
 	if !bytes.HasPrefix(r.text[rec.start:], r.headerStart) {
@@ -187,20 +202,28 @@ func (r *Reader) rejectUnclosed(out *batch.Records, rec record, start int) (int,
 	return afterBreak(r.text, end), nil
 }
 
-// mayBeFooter reports whether a record with only a first field stands apart from the rows above it.
-func (r *Reader) mayBeFooter(rec record) bool {
-	first := r.value(r.text, rec.fields[0])
-	if layout.Classify(first) != layout.Text {
-		return false
+// cells returns a record as the layout sees it, or an empty row if it plainly is no footer, which saves the copying.
+func (r *Reader) cells(rec record) layout.Row {
+	extent := rec.extent(r.text)
+	for _, f := range rec.fields[:max(extent-1, 0)] {
+		if f.end > f.start {
+			if !layout.IsTotalLabel(r.text[f.start:f.end]) {
+				return layout.Row{}
+			}
+			break
+		}
 	}
-	return layout.IsNote(first, r.typedFirst, r.lastEmpty == r.line-1)
+	if len(r.fields) == 1 && r.text[rec.start] != '`' {
+		return layout.Row{}
+	}
+	return layout.NewRow(r.values(r.text, rec.fields))
 }
 
 func (r *Reader) onlyNotesFrom(start int) bool {
 	ahead := newSplitter(r.syntax)
 	for start < len(r.text) {
 		rec := ahead.split(r.text, start, true)
-		if rec.outcome != wellFormed || rec.extent(r.text) >= max(len(r.fields)/2+1, 2) {
+		if rec.outcome != wellFormed || rec.extent(r.text) > 1 {
 			return false
 		}
 		start = rec.next

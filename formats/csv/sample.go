@@ -21,11 +21,12 @@ func splitSample(s sample, syn syntax, comment string, limit int) rows {
 	p := newSplitter(syn)
 	cells, scanned := 0, 0
 	for start := 0; start < len(s.text) && len(result.records) < limit && scanned < 4*len(s.text); {
-		if comment != "" && bytes.HasPrefix(s.text[start:], []byte(comment)) {
+		if startsWithMark(s.text[start:], comment) {
 			start = afterBreak(s.text, lineEnd(s.text, start))
 			continue
 		}
-		rec := p.split(s.text, start, s.atEnd)
+		rec := p.split(s.text, pastBOM(s.text, start), s.atEnd)
+		rec.start = start
 		if rec.outcome == needsMore && (len(result.records) > 1 || rec.breaks == 0) {
 			break
 		}
@@ -41,10 +42,7 @@ func splitSample(s sample, syn syntax, comment string, limit int) rows {
 			rec.outcome = outcome
 		}
 		rec.fields = slices.Clone(rec.fields)
-		values := make([]string, len(rec.fields))
-		for i, f := range rec.fields {
-			values[i] = syn.value(s.text, f)
-		}
+		values := syn.values(s.text, rec.fields)
 		row := layout.NewRow(values)
 		start = rec.next
 		// A run of empty lines says no more than one.
@@ -71,7 +69,7 @@ func (r *Reader) sampleRows(s sample, options Options) rows {
 		return splitSample(s, r.syntax, r.comment, layoutRows)
 	}
 	plain := splitSample(s, r.syntax, r.comment, layoutRows)
-	if !hasLineStarting(s.text, '#') {
+	if bytes.IndexByte(s.text, '#') < 0 {
 		return plain
 	}
 	found := layout.Find(plain.cells, nil, false)
@@ -86,7 +84,7 @@ func (r *Reader) sampleRows(s sample, options Options) rows {
 		if i < len(plain.records) {
 			to = plain.records[i].start
 		}
-		for from < to && s.text[from] == '#' {
+		for from < to && startsWithMark(s.text[from:], r.comment) {
 			end := lineEnd(s.text, from)
 			line := splitSample(sample{s.text[from:afterBreak(s.text, end)], true}, r.syntax, "", 1)
 			rec, row := line.records[0], line.cells[0]
@@ -120,7 +118,13 @@ func namesColumns(row layout.Row, below []layout.Row, headerBelow bool) bool {
 
 // readsAsComment tells "# a note" and "##" from values such as #FF0000 and #1.
 func readsAsComment(line []byte) bool {
+	line = bytes.TrimLeft(line, " ")
 	return len(line) == 1 || line[1] == ' ' || line[1] == '#'
+}
+
+// startsWithMark reports whether text starts with a comment mark, which may be indented.
+func startsWithMark(text []byte, mark string) bool {
+	return mark != "" && (bytes.HasPrefix(text, []byte(mark)) || bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte(mark)))
 }
 
 func hasLineStarting(text []byte, c byte) bool {

@@ -9,18 +9,18 @@ import (
 const scoredRows = 120
 
 // plausibility is from 0 to 1: how regular the rows are under a syntax, times how much their cells look like values.
-func plausibility(s sample, syn syntax, comment string) float64 {
+func plausibility(s sample, syn syntax, comment string, options Options) float64 {
 	sampled := splitSample(s, syn, comment, scoredRows)
-	found := layout.Find(sampled.cells, nil, false)
+	found := layout.Find(sampled.cells, options.Header, options.SkipLines != nil)
 	if found.Start == len(sampled.cells) {
 		return 0
 	}
 	if syn.delimiter != "" && len(sampled.cells[found.Start].Cells) < 2 {
 		return 0.01 * wellFormedShare(sampled.records)
 	}
-	score := shapeScore(sampled, found) * cellScore(sampled, found, syn)
+	score := shapeScore(sampled, found, syn.padded) * cellScore(sampled, found, syn)
 	if syn.delimiter == " " || syn.delimiter == ":" {
-		score *= structureScore(sampled, found)
+		score *= structureScore(s, sampled, found)
 	}
 	return score
 }
@@ -36,7 +36,7 @@ func wellFormedShare(records []record) float64 {
 }
 
 // shapeScore is the share of rows that have the table's width. Short rows and titles are common, so they count in part.
-func shapeScore(sampled rows, found layout.Table) float64 {
+func shapeScore(sampled rows, found layout.Table, padded bool) float64 {
 	width := len(sampled.cells[found.Start].Cells)
 	var sum, count float64
 	for i, row := range sampled.cells {
@@ -45,10 +45,15 @@ func shapeScore(sampled rows, found layout.Table) float64 {
 		}
 		count++
 		switch n := len(row.Cells); {
-		case i < found.Start:
+		case i < found.Start && n == width: // a title that a spreadsheet has padded
+			sum++
+		case i < found.Start && (found.Evident || found.Start <= len(sampled.cells)-found.Start):
 			sum += 0.6
 		case sampled.records[i].outcome != wellFormed:
 			sum += 0.2
+			if n >= width {
+				sum += 0.35
+			}
 		case n == width:
 			sum++
 		case n > width && row.Extent() <= width || n == found.Columns:
@@ -62,14 +67,20 @@ func shapeScore(sampled rows, found layout.Table) float64 {
 		}
 	}
 	score := sum / count
-	titled := false
+	titles := 0
 	for _, row := range sampled.cells[:found.Start] {
-		titled = titled || !row.Blank()
+		if !row.Blank() && len(row.Cells) != width {
+			titles++
+		}
 	}
-	// A title is mostly followed by a header. Without one, the "title" is more likely the header of another reading.
-	if titled && !found.Header {
-		score *= 0.5
-	} else if titled {
+	// One line right above rows that split in two or three, with no sign of a header among them, is more likely the
+	// header of one column of lists or "Last, First". A title is mostly followed by a header.
+	switch {
+	case titles == 1 && found.Start == 1 && !found.Evident && (width <= 3 || padded):
+		score *= 0.35
+	case titles > 0 && !found.Header:
+		score *= 0.55
+	case titles > 0:
 		score *= 0.9
 	}
 	// The more columns agree, the less likely it is chance.
@@ -144,9 +155,11 @@ func valueScore(cell string, class layout.Class, quoted bool, syn syntax) float6
 	return score
 }
 
+func isTime(line []byte) bool { return len(line) < 50 && layout.Classify(string(line)) == layout.Time }
+
 // structureScore guards against spaces and colons that belong to the values. Names and phrases often have the same
 // number of words, so regular rows are not enough: some column must hold numbers, times or quoted text.
-func structureScore(sampled rows, found layout.Table) float64 {
+func structureScore(s sample, sampled rows, found layout.Table) float64 {
 	body := sampled.cells[found.Start:]
 	records := sampled.records[found.Start:]
 	width := len(body[0].Cells)
@@ -158,7 +171,8 @@ func structureScore(sampled rows, found layout.Table) float64 {
 		if row.Blank() {
 			continue
 		}
-		if filled++; row.Extent() == width {
+		// A line that is one value as it stands, such as a date with a time, speaks against splitting it.
+		if filled++; len(row.Cells) == width && !isTime(s.text[records[i].start:records[i].end]) {
 			regular++
 		}
 		for n, class := range row.Classes {

@@ -33,7 +33,7 @@ func sniff(s sample, options Options) syntax {
 			if candidate.prior() <= bestScore {
 				continue
 			}
-			if score := candidate.prior() * plausibility(s, candidate, comment); score > bestScore {
+			if score := candidate.prior() * plausibility(s, candidate, comment, options); score > bestScore {
 				best, bestScore = candidate, score
 			}
 		}
@@ -56,18 +56,14 @@ func delimiterPrior(delimiter string) float64 {
 		return 0.7
 	}
 	if len(delimiter) > 1 {
-		return 0.95
+		return 0.995
 	}
 	return 0.8
 }
 
 func (s syntax) prior() float64 {
 	prior := delimiterPrior(s.delimiter)
-	switch s.quote {
-	case '"':
-	case 0:
-		prior *= 0.8
-	default:
+	if s.quote == '\'' {
 		prior *= 0.97
 	}
 	if s.escape != 0 {
@@ -138,8 +134,8 @@ func syntaxCandidates(s sample, delimiter string, options Options) []syntax {
 		if opensFields(s.text, delimiter, '\'') {
 			quotes = append(quotes, '\'')
 		}
-		if opensFields(s.text, delimiter, '"') && delimiter == "\t" {
-			quotes = append(quotes, 0)
+		if delimiter == "\t" && opensFields(s.text, delimiter, '"') && quotesAreText(s) {
+			quotes[0] = 0
 		}
 	default:
 		quotes = []byte{options.Quote[0]}
@@ -183,6 +179,20 @@ func opensFields(text []byte, delimiter string, quote byte) bool {
 		(bytes.Contains(text, append([]byte(delimiter), quote)) || bytes.Contains(text, append([]byte(delimiter), ' ', quote)))
 }
 
+// quotesAreText reports whether a tab-separated sample, which by its own standard has no quoting, opens fields with
+// quotes that fail to enclose them more often than not.
+func quotesAreText(s sample) bool {
+	enclosing, stray := 0, 0
+	for _, rec := range splitSample(s, syntax{delimiter: "\t", quote: '"', escape: '\\'}, "", layoutRows).records {
+		if rec.outcome != wellFormed {
+			stray++
+		} else if slices.ContainsFunc(rec.fields, func(f field) bool { return f.quoted }) {
+			enclosing++
+		}
+	}
+	return stray > 1 && stray > enclosing
+}
+
 // isPadded reports whether spaces beside delimiters are layout: nearly every delimiter has one after it, or values
 // are filled out with spaces to line up.
 func isPadded(s sample, syn syntax) bool {
@@ -199,10 +209,10 @@ func isPadded(s sample, syn syntax) bool {
 				f.start--
 			}
 			switch {
-			case f.end <= f.start:
+			case f.end <= f.start && !f.quoted:
 			case s.text[f.start-1] == ' ':
 				spaced++
-			default:
+			case !f.quoted: // people leave the space out before a quote, where it would break other readers
 				tight++
 			}
 		}

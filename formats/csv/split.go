@@ -211,6 +211,14 @@ func (s *syntax) value(text []byte, f field) string {
 	return string(content[:s.unescape(content, f.quoted)])
 }
 
+func (s *syntax) values(text []byte, fields []field) []string {
+	values := make([]string, len(fields))
+	for i, f := range fields {
+		values[i] = s.value(text, f)
+	}
+	return values
+}
+
 func isBreak(c byte) bool { return c == '\n' || c == '\r' }
 
 // afterBreak returns the position after the line break at i, which may be the end of the text.

@@ -39,7 +39,7 @@ type table struct {
 	// header has the names as written, and headerStart the first bytes of their line.
 	header      []string
 	headerStart []byte
-	typedFirst  bool
+	layout      layout.Table
 }
 
 // sample is the start of a file's text.
@@ -76,7 +76,7 @@ func (r *Reader) start(options Options) error {
 	if found.Columns > source.MaxColumns {
 		return source.TooManyColumns()
 	}
-	if r.typedFirst = found.TypedFirst; r.typedFirst && r.comments == commentsSeen {
+	if r.layout = found; found.TypedFirst && r.comments == commentsSeen {
 		r.comments = commentsCertain
 	}
 	first := rows.records[found.Start]
@@ -89,6 +89,11 @@ func (r *Reader) start(options Options) error {
 			return err
 		}
 		next = first.next
+		if found.Subheader && rows.records[found.Start+1].start == next {
+			units := rows.records[found.Start+1]
+			r.info.SkipSubheader(r.line, s.text[units.start:units.end])
+			r.line, next = r.line+int64(units.breaks)+1, units.next
+		}
 	}
 	if found.Columns == 1 && options.Delimiter != "" && options.Delimiter != source.None {
 		r.suggestDelimiter(s, options)
@@ -130,19 +135,12 @@ func (r *Reader) takeSample() (s sample, err error) {
 		if s.text, s.atEnd, err = r.input.Fill(s.text, size); err != nil {
 			return s, err
 		}
-		lines := 0
-		for i := 0; i < len(s.text) && lines <= sampleLines; {
-			end := lineEnd(s.text, i)
-			if end > i && end < len(s.text) && s.text[i] != '#' {
-				lines++
-			}
-			i = end + 1
-		}
+		lines, records := countLines(s.text)
 		switch {
 		case s.atEnd:
 			s.text = bytes.TrimRight(s.text, "\x1A")
 			return s, nil
-		case lines > sampleLines || lines > 0 && size >= wideSampleBytes:
+		case records > sampleLines || lines > 0 && size >= wideSampleBytes:
 			return s, nil
 		case size > source.MaxRecordBytes && lineEnd(s.text, 0) == len(s.text):
 			return s, source.RecordTooLong(r.line)
@@ -150,6 +148,23 @@ func (r *Reader) takeSample() (s sample, err error) {
 			return s, nil
 		}
 	}
+}
+
+// countLines counts the whole lines that are neither empty nor comments, and those of them that end outside quotes.
+// It stops when there are enough.
+func countLines(text []byte) (lines, records int) {
+	quotes := 0
+	for i := 0; i < len(text) && records <= sampleLines; {
+		end := lineEnd(text, i)
+		if end > i && end < len(text) && text[i] != '#' {
+			lines++
+			if quotes += bytes.Count(text[i:end], []byte{'"'}); quotes%2 == 0 {
+				records++
+			}
+		}
+		i = end + 1
+	}
+	return lines, records
 }
 
 // separatorLine reads the "sep=;" line with which a file tells Excel its delimiter.
@@ -173,7 +188,7 @@ func (r *Reader) skipTitles(text []byte) {
 		line, reason := text[i:end], source.SkippedTitle
 		if len(bytes.Trim(line, " \t"+r.delimiter)) == 0 {
 			reason = source.SkippedEmpty
-		} else if r.comments != commentsUnseen && bytes.HasPrefix(line, []byte(r.comment)) {
+		} else if r.comments != commentsUnseen && startsWithMark(line, r.comment) {
 			reason = source.SkippedNote
 		}
 		r.info.Skip(r.line, reason, line)

@@ -4,41 +4,52 @@ import "bytes"
 
 // Detect returns Lines or Document if head, the start of a file's text, is JSON, and otherwise "".
 func Detect(head []byte) string {
+	for head = bytes.TrimSpace(head); isComment(head); head = bytes.TrimSpace(head) {
+		_, next := lineEnd(head, 0, true)
+		head = head[next:]
+	}
 	s := scanner{data: head}
-	start := s.skipSpace(0)
-	second := s.at(s.skipSpace(start + 1))
-	opensObject := s.at(start) == '{' && (second == '"' || second == '}')
-	if s.at(start) == '[' && second == '{' {
+	switch first, second := s.at(0), s.at(s.skipSpace(1)); {
+	case first == '[' && second == '{':
 		return Document
-	}
-	if opensObject || s.at(start) == '[' {
-		end, _ := s.value(start, 0)
-		sound := end >= 0 || s.failure != failedSyntax
-		if end < 0 {
-			end = s.failedAt
-		}
-		switch after := s.at(s.skipSpace(end)); {
-		case !sound:
-		case after != 0 && after != '{' && after != '[' && !bytes.ContainsAny(head[end:s.skipSpace(end)], "\r\n"):
-			// JSON in the first cell of a delimited row, unless it is a list without its brackets.
-			if after == ',' && s.at(s.skipSpace(s.skipSpace(end)+1)) == '{' {
-				return byLines(head, Document)
-			}
-			return byLines(head, "")
-		case !opensObject && second != ']' && second != '[' && after != 0 && after != '[':
-			return byLines(head, "") // a title or header in brackets
-		case !opensObject || bytes.ContainsAny(bytes.TrimSpace(head[start:end]), "\r\n") && !cutFirstLine(head[start:end], s.failure):
+	case first == '[':
+		// A list of anything else is JSON if it stands alone, and not a title or a first cell in brackets.
+		end, _ := s.value(0, 0)
+		if end < 0 && s.failure != failedSyntax || end == len(head) || end > 0 && s.at(s.skipSpace(end)) == '[' {
 			return Document
-		case after == '{' && !bytes.ContainsAny(head[end:s.skipSpace(end)], "\r\n"):
-			return Document // concatenated without line breaks, so the line has no bound
-		default:
-			return Lines
 		}
-	}
-	if opensObject {
-		return byLines(head, Document)
+	case first == '{' && (second == '"' || second == '}' || second == '\'' || s.at(1) == '\n' || s.at(1) == '\r'):
+		return detectObjects(&s)
 	}
 	return byLines(head, "")
+}
+
+// detectObjects judges text that starts like an object.
+func detectObjects(s *scanner) string {
+	head := s.data
+	end, _ := s.value(0, 0)
+	if end < 0 && s.failure == failedSyntax {
+		return byLines(head, Document)
+	}
+	if s.failure == failedDepth {
+		return Document
+	}
+	if end < 0 {
+		end = s.failedAt
+	}
+	next := s.skipSpace(end)
+	endsLine := next == len(head) || countLines(head[end:next]) > 0
+	switch {
+	case countLines(head[:end]) > 0 && !cutFirstLine(head[:end], s.failure):
+		return Document
+	case endsLine:
+		return Lines
+	case head[next] == '{':
+		return Document // concatenated without line breaks, so the line has no bound
+	case head[next] == ',' && s.at(s.skipSpace(next+1)) == '{':
+		return byLines(head, Document) // a list without its brackets
+	}
+	return byLines(head, "") // or JSON in the first cell of a delimited row
 }
 
 // cutFirstLine recognises a first line that ends after a colon, and so takes the only other line for its value.
@@ -53,7 +64,7 @@ func byLines(head []byte, otherwise string) string {
 		end, next := lineEnd(head, start, true)
 		line := bytes.TrimRight(bytes.TrimPrefix(head[start:end], []byte{0x1E}), ", \t")
 		start = next
-		if len(line) == 0 || line[0] == '#' {
+		if len(line) == 0 || isComment(line) {
 			continue
 		}
 		lines++

@@ -24,19 +24,20 @@ func (r *Reader) readDocument(out *batch.Records) (int, error) {
 	r.data = r.text
 	for used := 0; ; {
 		i := r.skipFiller(used)
-		// The last bytes may be the first of a CRLF, a byte order mark or a longer number.
-		if !r.atEnd && i+2 >= len(r.data) {
-			for i > used && r.data[i-1] == '\r' && i == len(r.data) {
-				if i--; r.at(i-1) == '\r' {
-					break
-				}
-			}
-			r.line += countLines(r.data[used:i])
+		// The last bytes may be the first of a CRLF, a byte order mark or a comment mark.
+		unsure := !r.atEnd && i+2 >= len(r.data)
+		if unsure && i > used && r.data[i-1] == '\r' {
+			i--
+		}
+		if r.line += countLines(r.data[used:i]); unsure || i == len(r.data) {
 			return i, nil
 		}
-		r.line += countLines(r.data[used:i])
-		if i == len(r.data) {
-			return i, nil
+		if isComment(r.data[i:]) {
+			if used, _ = lineEnd(r.data, i, r.atEnd); used < 0 {
+				return i, nil
+			}
+			r.info.Skip(r.line, source.SkippedNote, r.data[i:used])
+			continue
 		}
 		if r.punctuation(r.data[i]) {
 			used = i + 1

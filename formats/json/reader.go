@@ -28,7 +28,7 @@ type Reader struct {
 	window int
 	line   int64
 	place  place
-	// data is the batch's text; valid says that all of it is UTF-8.
+	// text is the batch's text; valid says that all of it is UTF-8.
 	text         []byte
 	atEnd, valid bool
 }
@@ -149,7 +149,7 @@ func (r *Reader) readLine(out *batch.Records, start int) (int, error) {
 	case i == len(r.data):
 		r.info.Skip(r.line, source.SkippedEmpty, nil)
 		return i, nil
-	case r.data[i] == '#' || r.data[i] == '/' && r.at(i+1) == '/':
+	case isComment(r.data[i:]):
 		r.info.Skip(r.line, source.SkippedNote, r.data[i:])
 		return len(r.data), nil
 	}
@@ -180,6 +180,11 @@ func (r *Reader) readLine(out *batch.Records, start int) (int, error) {
 		i = next
 	}
 	return i, nil
+}
+
+// isComment reports whether text starts with a comment, or with the fence of a block of Markdown.
+func isComment(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("#")) || bytes.HasPrefix(text, []byte("//")) || bytes.HasPrefix(text, []byte("```"))
 }
 
 // skipFiller passes what may stand between records: white space, the byte order mark of a file that was appended,

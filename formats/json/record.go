@@ -70,7 +70,7 @@ func (b *builder) object(out *batch.Records, i int) int {
 			return -1
 		}
 		start := b.skipSpace(i)
-		b.escaped, b.spaced = false, false
+		b.escaped, b.rewrite = false, false
 		var kind batch.Kind
 		if i, kind = b.value(start, 1); i < 0 {
 			return -1
@@ -137,7 +137,7 @@ func (b *builder) cell(out *batch.Records, kind batch.Kind, start, end int) batc
 		if out.Data, ok = appendUnescaped(out.Data, b.data[start+1:end-1]); !ok {
 			b.halfCharacter()
 		}
-	case b.spaced:
+	case b.rewrite:
 		out.Data = appendCompact(out.Data, b.data[start:end])
 	default:
 		return batch.NewCell(kind, start, end)

@@ -26,8 +26,8 @@ type scanner struct {
 	failure  failure
 	failedAt int
 	expected string
-	// escaped is set by a string with a backslash, and spaced by white space between tokens.
-	escaped, spaced bool
+	// escaped is set by a string with a backslash, and rewrite by what appendCompact would change.
+	escaped, rewrite bool
 }
 
 func (s *scanner) fail(at int, expected string) int {
@@ -50,7 +50,7 @@ func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\
 
 func (s *scanner) skipSpace(i int) int {
 	for i < len(s.data) && isSpace(s.data[i]) {
-		s.spaced = true
+		s.rewrite = true
 		i++
 	}
 	return i
@@ -72,18 +72,24 @@ func (s *scanner) value(i, depth int) (int, batch.Kind) {
 	case 'n':
 		return s.word(i, "null"), batch.NullCell
 	}
-	// Python writes these three. A field can hold them as numbers, but a nested value must stay valid JSON.
-	if depth == 1 {
-		switch c := s.at(i); {
-		case c == 'N':
-			return s.word(i, "NaN"), batch.NumberCell
-		case c == 'I':
-			return s.word(i, "Infinity"), batch.NumberCell
-		case c == '-' && s.at(i+1) == 'I':
-			return s.word(i, "-Infinity"), batch.NumberCell
-		}
+	// Python writes these three. Inside a nested value, appendCompact turns them into strings.
+	if word := nonFinite(s.at(i), s.at(i+1)); word != "" {
+		s.rewrite = s.rewrite || depth > 1
+		return s.word(i, word), batch.NumberCell
 	}
 	return s.number(i), batch.NumberCell
+}
+
+func nonFinite(first, second byte) string {
+	switch {
+	case first == 'N':
+		return "NaN"
+	case first == 'I':
+		return "Infinity"
+	case first == '-' && second == 'I':
+		return "-Infinity"
+	}
+	return ""
 }
 
 func (s *scanner) word(i int, word string) int {
@@ -201,7 +207,7 @@ func (s *scanner) container(i, depth int, closer byte) int {
 				return -1
 			}
 		}
-		if i, _ = s.value(s.skipSpace(i), max(depth+1, 2)); i < 0 {
+		if i, _ = s.value(s.skipSpace(i), depth+1); i < 0 {
 			return -1
 		}
 		switch i = s.skipSpace(i); s.at(i) {
@@ -267,7 +273,9 @@ func appendCompact(dst, value []byte) []byte {
 		if value[i] == '"' {
 			end = s.text(i)
 		}
-		if !isSpace(value[i]) {
+		if word := nonFinite(value[i], s.at(i+1)); word != "" {
+			dst, end = strconv.AppendQuote(dst, word), i+len(word)
+		} else if !isSpace(value[i]) {
 			dst = append(dst, value[i:end]...)
 		}
 		i = end

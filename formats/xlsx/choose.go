@@ -8,8 +8,8 @@ import (
 	"decant/problem"
 )
 
-// chooseSheet returns the sheet with the wanted name or number. By default it is the first visible one that has
-// rows, with a warning if others have rows too.
+// chooseSheet returns the sheet with the wanted name or number. By default it is the first visible one with more
+// than a few notes, with a warning if others have rows too.
 func (r *Reader) chooseSheet(wanted string) (sheet, error) {
 	sheets := r.sheet.sheets
 	for _, s := range sheets {
@@ -25,19 +25,28 @@ func (r *Reader) chooseSheet(wanted string) (sheet, error) {
 		return sheet{}, problem.New(problem.BadInput, "it has no sheet %q. Choose one of: %s.", wanted, r.sheetNames()).At("reader.sheet")
 	}
 	var filled []sheet
+	var chosen sheet
+	best := 0
 	for _, s := range sheets {
-		hasRows, err := r.sheet.hasRows(s)
+		grade, err := r.sheet.content(s)
 		if err != nil {
 			return sheet{}, err
 		}
-		if hasRows {
-			filled = append(filled, s)
+		if grade == nothing {
+			continue
+		}
+		filled = append(filled, s)
+		rank := int(grade)
+		if !s.hidden {
+			rank += int(table)
+		}
+		if rank > best {
+			chosen, best = s, rank
 		}
 	}
 	if len(filled) == 0 {
 		return sheet{}, problem.New(problem.BadInput, "the workbook is empty. Check that the export finished.")
 	}
-	chosen := filled[max(slices.IndexFunc(filled, func(s sheet) bool { return !s.hidden }), 0)]
 	var others []string
 	for _, s := range filled {
 		if s != chosen {

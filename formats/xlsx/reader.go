@@ -46,7 +46,7 @@ type Reader struct {
 	fields      []batch.Field
 	header      []string
 	firstColumn int
-	typedFirst  bool
+	layout      layout.Table
 	started     bool
 }
 
@@ -130,9 +130,21 @@ func span(rows []row) (first, end int) {
 	return first, end
 }
 
+// tableSpan is the span of the rows ahead without the notes at their end, which often start left of the table.
+func (r *Reader) tableSpan() (first, end int) {
+	for n := len(r.ahead); n > 0 && r.atEnd; n-- {
+		if last := r.ahead[n-1]; len(last.cells) > 1 {
+			return span(r.ahead[:n])
+		} else if layout.Classify(last.cells[0].text) != layout.Text {
+			break
+		}
+	}
+	return span(r.ahead)
+}
+
 // locate runs the layout on the rows ahead, and returns the table with its start as an index into them.
 func (r *Reader) locate(header *bool, atTop bool) layout.Table {
-	first, end := span(r.ahead)
+	first, end := r.tableSpan()
 	var rows []layout.Row
 	var indexes []int
 	for i, current := range r.ahead {
@@ -152,11 +164,12 @@ func (r *Reader) findTable(options Options) error {
 	}
 	// Without its titles, the table may start further right.
 	found := r.locate(options.Header, true)
-	first, end := span(r.ahead)
+	first, end := r.tableSpan()
 	if end-first > source.MaxColumns {
 		return source.TooManyColumns()
 	}
-	r.firstColumn, r.typedFirst, r.fields = first, found.TypedFirst, source.UnnamedFields(end-first)
+	found.Columns = end - first
+	r.firstColumn, r.layout, r.fields = first, found, source.UnnamedFields(end-first)
 	if found.Header {
 		r.header = r.take().texts(first, end)
 		names := make([]string, len(r.header))
@@ -164,6 +177,10 @@ func (r *Reader) findTable(options Options) error {
 			names[i] = strings.TrimSpace(name)
 		}
 		r.fields = source.Fields(names)
+		if found.Subheader {
+			units := r.take()
+			r.info.SkipSubheader(units.number, []byte(units.String()))
+		}
 	}
 	return nil
 }
@@ -211,12 +228,11 @@ func (r *Reader) readRow(out *batch.Records) error {
 	afterEmptyRow := r.ahead[0].number > r.line+1
 	current := r.take()
 	first, end := span([]row{current})
-	if lone := current.cells[0]; len(current.cells) == 1 && len(r.fields) > 1 && first <= r.firstColumn &&
-		layout.Classify(lone.text) == layout.Text && layout.IsNote(lone.text, r.typedFirst, afterEmptyRow) {
+	if footer := r.footer(current, afterEmptyRow); footer != layout.NoFooter {
 		if err := r.readAhead(footerRows); err != nil {
 			return err
 		}
-		if r.atEnd && !slices.ContainsFunc(r.ahead, func(below row) bool { return len(below.cells) > 1 }) {
+		if r.atEnd && !slices.ContainsFunc(r.ahead, func(below row) bool { return len(below.cells) > 1 }) && r.info.IsFooter(current.number, footer) {
 			for r.skip(current, source.SkippedFooter); len(r.ahead) > 0; {
 				r.skip(r.take(), source.SkippedFooter)
 			}
@@ -243,8 +259,16 @@ func (r *Reader) readRow(out *batch.Records) error {
 	return nil
 }
 
+func (r *Reader) footer(current row, afterEmptyRow bool) layout.Footer {
+	if len(current.cells) > 1 && !layout.IsTotalLabel([]byte(current.cells[0].text)) {
+		return layout.NoFooter
+	}
+	first, end := span([]row{current})
+	return r.layout.Footer(layout.NewRow(current.texts(min(first, r.firstColumn), end)), afterEmptyRow)
+}
+
 func (r *Reader) repeatsHeader(current row) bool {
 	first := current.cells[0]
-	return (len(r.header) > 1 || len(r.header) == 1 && r.typedFirst) && first.text == r.header[first.column-r.firstColumn] &&
+	return (len(r.header) > 1 || len(r.header) == 1 && r.layout.TypedFirst) && first.text == r.header[first.column-r.firstColumn] &&
 		slices.Equal(current.texts(r.firstColumn, r.firstColumn+len(r.header)), r.header)
 }

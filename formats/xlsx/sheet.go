@@ -166,15 +166,33 @@ func (s *sheetReader) cell(e xml.StartElement) (cell, error) {
 	return cell{kind: batch.TextCell, text: unescape(stored)}, nil
 }
 
-// hasRows reports whether a sheet has anything in it.
-func (w *workbook) hasRows(s sheet) (bool, error) {
+// content grades a sheet by its first rows.
+type content uint8
+
+const (
+	nothing content = iota
+	fewNotes
+	table
+)
+
+func (w *workbook) content(s sheet) (content, error) {
 	p, err := w.open(s.part)
 	if err != nil {
-		return false, err
+		return nothing, err
 	}
 	defer p.file.Close() //nolint:errcheck // only read
-	if _, err = (&sheetReader{workbook: w, part: p}).next(); errors.Is(err, io.EOF) {
-		return false, nil
+	rows, wideRows := &sheetReader{workbook: w, part: p}, 0
+	for n := 0; n < footerRows && wideRows < 2; n++ {
+		next, err := rows.next()
+		if errors.Is(err, io.EOF) {
+			return min(content(n), fewNotes), nil
+		}
+		if err != nil {
+			return nothing, err
+		}
+		if len(next.cells) > 1 {
+			wideRows++
+		}
 	}
-	return err == nil, err
+	return table, nil
 }

@@ -147,16 +147,3 @@ func isToken(s string) bool {
 	}
 	return strings.Count(s, ".") >= 2 && strings.Trim(s, "0123456789.") == ""
 }
-
-// IsNote reports whether text, alone in the first column at the end of a table, is a note and not a row.
-// Either sign alone also fits a row that has lost its other fields, so it takes two.
-func IsNote(text string, typedColumn, afterEmptyRow bool) bool {
-	prose := strings.Contains(strings.TrimSpace(text), " ")
-	labelled := strings.Contains(text, ": ") || strings.IndexAny(text, "*(©") == 0
-	return typedColumn && (prose || afterEmptyRow) || afterEmptyRow && (labelled || strings.Count(text, " ") >= 3) || labelled && prose && isSourceNote(text)
-}
-
-func isSourceNote(text string) bool {
-	label, _, _ := strings.Cut(strings.ToLower(text), ":")
-	return strings.Contains("|source|sources|note|notes|quelle|fuente|fonte|", "|"+strings.TrimSpace(label)+"|")
-}

@@ -8,14 +8,16 @@ import (
 const (
 	bodyRows       = 100
 	witnessColumns = 200
+	digits         = "0123456789"
 )
 
 // column sums up the cells below a possible header.
 type column struct {
-	filled, years int
-	classes       [classCount]int
-	// repeats counts the cells equal to the one above them all, and sameShape those spelled like it.
-	repeats, sameShape int
+	filled, years, integers int
+	classes                 [classCount]int
+	// repeats counts the cells equal to the one above them all, sameShape those spelled like it, and siblings those of
+	// them that could be numbered in one series with it.
+	repeats, sameShape, siblings int
 	// uniform says that all cells are spelled alike.
 	uniform bool
 }
@@ -23,6 +25,7 @@ type column struct {
 func summarise(body []Row, index int, top string) column {
 	c := column{uniform: true}
 	topShape, firstShape := shape(top), ""
+	longNumber := len(top)-len(strings.TrimRight(top, digits)) > 2 || leadingDigits(top) > 0 || strings.Count(topShape, "9") > 1
 	for _, row := range body {
 		if index >= len(row.Cells) || row.Classes[index] == Empty {
 			continue
@@ -32,6 +35,9 @@ func summarise(body []Row, index int, top string) column {
 		c.classes[row.Classes[index]]++
 		if isYear(cell) {
 			c.years++
+		}
+		if leadingDigits(cell) == len(cell) {
+			c.integers++
 		}
 		if row.Classes[index] != Text {
 			continue
@@ -46,6 +52,10 @@ func summarise(body []Row, index int, top string) column {
 		c.uniform = c.uniform && s == firstShape
 		if s == topShape {
 			c.sameShape++
+			// Numbered names such as col1 are spelled like many values, so siblings must share more than that.
+			if longNumber || strings.TrimRight(cell, digits) == strings.TrimRight(top, digits) {
+				c.siblings++
+			}
 		}
 	}
 	return c
@@ -103,7 +113,7 @@ func headerEvidence(row Row, body []Row) float64 {
 		}
 		c := summarise(rows, i, cell)
 		switch kind := c.class(); {
-		case class == Number && inSeries(row, i) && c.years*2 <= c.filled && (isYear(cell) || row.Classes[0] != Number && c.filled > 0):
+		case class == Number && inSeries(row, i) && c.years*2 <= c.filled && (isYear(cell) || c.filled > 0 && (row.Classes[0] != Number || c.integers == 0)):
 			if isYear(cell) {
 				evidence += 0.5
 			}
@@ -125,18 +135,34 @@ func headerEvidence(row Row, body []Row) float64 {
 // textEvidence weighs text above a column of text, where only spelling can tell. It is weak: names repeat their
 // values' spelling often enough.
 func textEvidence(cell string, c column) float64 {
-	hasDigits := strings.ContainsAny(cell, "0123456789")
+	hasDigits := strings.ContainsAny(cell, digits)
 	switch {
+	case c.repeats == 0 && isUsualName(cell):
+		return 0.6
 	case c.filled < 2:
 		return 0
 	case c.repeats >= 2 || c.repeats == 1 && len(cell) > 1:
 		return -0.4
 	case c.uniform && c.sameShape == 0:
 		return 0.4
-	case hasDigits && c.sameShape == c.filled && c.filled >= 4:
+	case hasDigits && c.siblings == c.filled && c.filled >= 4:
 		return -0.2
 	}
 	return 0
+}
+
+// isUsualName reports whether text is, or ends in, a word that names columns far more often than it fills them.
+func isUsualName(text string) bool {
+	if len(text) > 30 {
+		return false
+	}
+	word := strings.ToLower(text[strings.LastIndexAny(text, " _.")+1:])
+	if len(word) < len(text) && !isOneOf(word, "id name code type date number") {
+		return false
+	}
+	return isOneOf(word, "id name firstname lastname surname username code type date number key value label title description "+
+		"category status city country state region address email phone url text comment comments note notes product item "+
+		"customer department nom nombre nome ort stadt ville ciudad")
 }
 
 // inSeries reports whether cell i is one of evenly spaced whole numbers, as years and numbered columns are.

@@ -49,6 +49,13 @@ type Table struct {
 	Columns int
 	// TypedFirst says that the first column holds numbers, times or the like, so that text in it stands out.
 	TypedFirst bool
+	// Evident says that the header stands out from the records, and is not just presumed.
+	Evident bool
+	// Subheader says that the row after the header holds units or a rule.
+	Subheader bool
+
+	// addsUp says that a row labelled as a total is the sum of those above, and hasSubtotals that there are several.
+	addsUp, hasSubtotals bool
 }
 
 // Find locates the table. header, unless nil, says whether it has one; with atTop it starts at the first row that is
@@ -65,8 +72,13 @@ func Find(rows []Row, header *bool, atTop bool) Table {
 	if header != nil {
 		t.Header = *header
 	} else {
-		t.Header = headerEvidence(first, body) > headerThreshold
+		evidence := headerEvidence(first, body)
+		t.Header, t.Evident = evidence > headerThreshold, evidence >= clearEvidence
 	}
+	if t.Subheader = t.Header && len(body) > 0 && isSubheader(body[0], body[1:]); t.Subheader {
+		body = body[1:]
+	}
+	t.noteTotals(body)
 	t.TypedFirst = summarise(body[:min(len(body), bodyRows)], 0, "").class() != Text
 	t.Columns = first.extent
 	if !t.Header {
@@ -82,8 +94,12 @@ func Find(rows []Row, header *bool, atTop bool) Table {
 	return t
 }
 
-// headerThreshold is below zero, because a table of nothing but text usually has a header.
-const headerThreshold = -0.21
+const (
+	// headerThreshold is below zero, because a table of nothing but text usually has a header.
+	headerThreshold = -0.21
+	// clearEvidence is that of one telling name, and firmEvidence that of text above a column of nothing but numbers.
+	clearEvidence, firmEvidence = 0.4, 1.5
+)
 
 func nextFilled(rows []Row, i int) int {
 	for i < len(rows) && rows[i].Blank() {
@@ -110,11 +126,13 @@ func usual(rows []Row, measure func(Row) int) int {
 
 // tableStart passes the titles and notes above a table, of which first is the first row that is not blank.
 func tableStart(rows []Row, first int) int {
-	// The lower half is the surest to be table.
-	lower := rows[(first+len(rows))/2:]
-	if nextFilled(lower, 0) == len(lower) {
-		lower = rows[first:]
+	// Notes above and below a table have one cell, and of the other rows the lower half is the surest to be table.
+	filled := slices.DeleteFunc(slices.Clone(rows), Row.Blank)
+	lower := slices.DeleteFunc(slices.Clone(filled), func(r Row) bool { return r.extent < 2 })
+	if len(lower) < 2 || len(lower)*8 < len(filled) {
+		lower = filled
 	}
+	lower = lower[len(lower)/2:]
 	width := usual(lower, func(r Row) int { return len(r.Cells) })
 	extent := usual(lower, func(r Row) int { return r.extent })
 	start := first
@@ -124,10 +142,26 @@ func tableStart(rows []Row, first int) int {
 		if sparse || len(row.Cells) != width && row.extent != extent && !(row.extent > extent && row.extent <= width) {
 			continue
 		}
+		if isOverline(rows[i:]) {
+			return i + 1
+		}
 		start = settle(rows, first, i, extent)
 		break
 	}
 	return pastLeadingBlock(rows, start)
+}
+
+// isOverline reports whether the first row, with gaps from its start on, only groups the columns that the second names.
+func isOverline(rows []Row) bool {
+	if len(rows) < 4 || strings.TrimSpace(rows[0].Cells[0]) != "" {
+		return false
+	}
+	top, next := rows[0], rows[1]
+	if next.filled < top.extent || slices.Contains(next.Classes, Number) {
+		return false
+	}
+	evidence := headerEvidence(next, rows[2:])
+	return evidence >= 2*firmEvidence || top.filled == 1 && evidence >= 2*clearEvidence
 }
 
 // settle decides whether the rows from first up to candidate, the first of the table's shape, are really titles.
@@ -150,7 +184,16 @@ func settle(rows []Row, first, candidate, extent int) int {
 			return i
 		}
 	}
+	// Without a header to show for them, only a few lines pass for titles.
+	if candidate-first > max(len(rows)-candidate, 4) {
+		return first
+	}
 	return candidate
+}
+
+// isLabelled reports whether a row starts like "Made by: Ann".
+func isLabelled(row Row) bool {
+	return strings.Contains(row.Cells[0]+" ", ": ")
 }
 
 // pastLeadingBlock passes a few rows that an empty row sets apart from a header, if none of them could be a record.
@@ -165,13 +208,16 @@ func pastLeadingBlock(rows []Row, start int) int {
 		return start
 	}
 	header, body := rows[next], rows[next+1:]
-	if slices.ContainsFunc(header.Classes, func(c Class) bool { return c == Number || c == Token }) && header.filled <= rows[start].filled ||
-		headerEvidence(header, body) < 1.5 {
+	if slices.ContainsFunc(header.Classes, func(c Class) bool { return c == Number || c == Token }) && header.filled <= rows[start].filled {
 		return start
 	}
-	for _, row := range rows[start : start+gap] {
-		labelled := strings.HasSuffix(strings.TrimSpace(row.Cells[0]), ":")
-		if row.extent >= header.extent && !labelled && headerEvidence(row, body) < 0 {
+	evidence, rival := headerEvidence(header, body), headerEvidence(rows[start], body)
+	if evidence <= clearEvidence || evidence <= rival && !isLabelled(rows[start]) && rows[start].filled == header.filled {
+		return start
+	}
+	for i, row := range rows[start : start+gap] {
+		// Below a first row, anything that does not stand out from the records may be one.
+		if evidence := headerEvidence(row, body); row.extent >= header.extent && !isLabelled(row) && (evidence < 0 || i > 0 && evidence < clearEvidence) {
 			return start
 		}
 	}

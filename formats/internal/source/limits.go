@@ -17,6 +17,7 @@ const (
 	MaxArchiveMembers = 10_000
 	MaxArchiveDepth   = 3
 	MaxBlockBytes     = 256 << 20
+	MaxWindowBytes    = 128 << 20
 	MaxSkippedLines   = 1000
 )
 

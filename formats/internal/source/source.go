@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"decant/batch"
+	"decant/formats/internal/layout"
 )
 
 // File is input that can be read at any offset.
@@ -70,6 +71,7 @@ const (
 	SkippedNote   = "comment"
 	SkippedHeader = "repeats the header"
 	SkippedFooter = "below the table"
+	SkippedUnits  = "units or a rule below the header"
 )
 
 const maxSkippedText = 500
@@ -85,6 +87,23 @@ func (i *Info) Skip(line int64, reason string, text []byte) {
 		shown = string([]rune(shown)[:maxSkippedText]) + "…"
 	}
 	i.Skipped = append(i.Skipped, SkippedLine{Line: line, Reason: reason, Text: shown})
+}
+
+// SkipSubheader records a row of units. Since it might have been meant as data, it gets a warning too.
+func (i *Info) SkipSubheader(line int64, text []byte) {
+	i.Skip(line, SkippedUnits, text)
+	i.Warn("Line %d holds units or a rule, not data, and was skipped.", line)
+}
+
+// IsFooter reports whether the table ends above a last row that the layout has judged, and warns of totals.
+func (i *Info) IsFooter(line int64, footer layout.Footer) bool {
+	switch footer {
+	case layout.Total:
+		i.Warn("Line %d is a row of totals and was skipped, so that sums do not count it twice.", line)
+	case layout.PossibleTotal:
+		i.Warn("Line %d may be a row of totals and was read as data. If it is one, leave it out with a filter.", line)
+	}
+	return footer == layout.Note || footer == layout.Total
 }
 
 // Warn adds a warning, formatted as by fmt.Sprintf.
