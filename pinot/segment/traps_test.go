@@ -44,6 +44,9 @@ func TestTraps(t *testing.T) {
 		nullTime(),
 		emptyList(),
 		sortedWithNulls(),
+		onlyNulls(),
+		eachIsFound("the only text is empty", batch.String, ""),
+		serverBuiltIndexes(),
 	)
 }
 
@@ -151,6 +154,29 @@ func sortedWithNulls() *trial {
 	tr.index.SortedColumn = []string{"coded"}
 	tr.expect("%s IS NULL", 2)
 	tr.expect("%s > 'a'", 2, 3, 4)
+	return tr
+}
+
+func onlyNulls() *trial {
+	tr := &trial{name: "every row is null"}
+	for _, s := range servableShapes() {
+		v := &batch.Vector{Type: s.t, MultiValue: s.multiValue}
+		v.AddNullRow()
+		v.AddNullRow()
+		tr.add(s.Column, v)
+	}
+	tr.expect("%s IS NULL", 0, 1)
+	tr.expect("%s IS NOT NULL")
+	return tr
+}
+
+func serverBuiltIndexes() *trial {
+	tr := inBothEncodings("servers add indexes", segment.Dimension, vectorOf(batch.String, "👍", "a,b", null, "ｗ", "a,b"))
+	tr.add(segment.Column{Name: "list"}, listsOf(batch.String, []string{"👍"}, []string{"z", "a,b"}, nil, []string{"ｗ"}, []string{"a,b"}))
+	tr.index = pinot.IndexConfig{InvertedIndexColumns: []string{"coded", "list"}, BloomFilterColumns: []string{"coded"}}
+	tr.expect("%s = 'a,b'", 1, 4)
+	tr.expect("%s = 'ｗ'", 3)
+	tr.expect("%s = 'absent'")
 	return tr
 }
 
