@@ -2,6 +2,7 @@ package dataset_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,4 +82,17 @@ func FuzzNames(f *testing.F) {
 			require.NoError(t, dataset.Spec{Mapping: dataset.Mapping{Columns: []dataset.Column{{Name: name}}}}.Validate())
 		}
 	})
+}
+
+func TestScheduleKeepsItsZonesClock(t *testing.T) {
+	sync := dataset.Sync{Schedule: "0 9 * * *", TimeZone: "Europe/Berlin"}
+	for after, want := range map[string]string{"2023-03-24T12:00:00Z": "2023-03-25T08:00:00Z", "2023-03-25T12:00:00Z": "2023-03-26T07:00:00Z"} {
+		from, err := time.Parse(time.RFC3339, after)
+		require.NoError(t, err)
+		next, _ := sync.Next(from)
+		assert.Equal(t, want, next.UTC().Format(time.RFC3339))
+	}
+	for _, schedule := range []string{"0 0 30 2 *", "* * *", "@every 1s", "TZ=x", "61 * * * *"} {
+		assert.ErrorContains(t, dataset.Spec{Sync: dataset.Sync{Schedule: schedule}}.Validate(), "never due", schedule)
+	}
 }

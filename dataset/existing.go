@@ -83,7 +83,7 @@ func obstaclesOf(table *pinot.Table) []string {
 }
 
 // Onto returns the draft by which s adds rows to a table whose Spec is existing. The table's columns and settings
-// stand, and s may only change how they are filled: wholly if it lists every column, and otherwise setting by setting.
+// stand, and s may only change how they are filled: a closed Mapping replaces the table's, and an open one amends it.
 func (s Spec) Onto(existing Spec) (Spec, error) {
 	draft, given := existing.Clone(), s.Clone()
 	for i := range draft.Mapping.Columns {
@@ -96,6 +96,7 @@ func (s Spec) Onto(existing Spec) (Spec, error) {
 	} else {
 		draft.Mapping = given.Mapping
 	}
+	draft.Source, draft.Sync = cmp.Or(given.Source, draft.Source), cmp.Or(given.Sync, draft.Sync)
 	draft.Reader = given.Reader.Over(draft.Reader)
 	draft.Table.SegmentRows = cmp.Or(given.Table.SegmentRows, draft.Table.SegmentRows)
 	draft.Table.SegmentMB = cmp.Or(given.Table.SegmentMB, draft.Table.SegmentMB)
@@ -158,7 +159,8 @@ func (c Column) overlay(base *Column) {
 	}
 }
 
-// conformTo gives each stored column the table's type, role and encoding, and finds where the two disagree.
+// conformTo gives each stored column the table's type, role and encoding, adds the table's other columns, and finds
+// where the two disagree.
 func (m *Mapping) conformTo(stored []Column, table string, faults *problem.List) {
 	missing := slices.Clone(stored)
 	for i := range m.Columns {
@@ -181,6 +183,9 @@ func (m *Mapping) conformTo(stored []Column, table string, faults *problem.List)
 		missing = slices.Delete(missing, j, j+1)
 	}
 	for _, column := range missing {
-		faults.Add("mapping.columns", "Table %s has the column %s, which the Spec drops or leaves out; list it.", table, column.Name)
+		if slices.ContainsFunc(m.Columns, func(c Column) bool { return cmp.Or(c.Name, SafeName(c.Source)) == column.Name }) {
+			faults.Add("mapping.columns", "Table %s has the column %s, and Pinot cannot drop a column; keep it.", table, column.Name)
+		}
+		m.Columns = append(m.Columns, column)
 	}
 }

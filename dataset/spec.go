@@ -12,9 +12,11 @@ type Spec struct {
 	Version int `json:"version,omitempty" yaml:"version,omitempty"`
 	// Name is the Pinot table's, without a type suffix.
 	Name    string  `json:"name,omitempty" yaml:"name,omitempty"`
+	Source  Source  `json:"source,omitzero" yaml:"source,omitempty"`
 	Reader  Reader  `json:"reader,omitzero" yaml:"reader,omitempty"`
 	Mapping Mapping `json:"mapping,omitzero" yaml:"mapping,omitempty"`
 	Table   Table   `json:"table,omitzero" yaml:"table,omitempty"`
+	Sync    Sync    `json:"sync,omitzero" yaml:"sync,omitempty"`
 }
 
 // Reader overrides what is otherwise detected, file by file. It converts to formats.Options, which

@@ -31,6 +31,7 @@ func (s Spec) Validate() error {
 	}
 	s.Mapping.validate(&faults)
 	s.validateTable(&faults)
+	s.validateSync(&faults)
 	return faults.Err()
 }
 
@@ -138,10 +139,16 @@ func Zone(name string) (*time.Location, bool) {
 	return javatime.Zone(name)
 }
 
-func validateLocale(faults *problem.List, at func(string) string, zone string, order DateOrder, mark string) {
-	if _, known := Zone(zone); !known {
-		faults.Add(at("time_zone"), "The time zone %q is unknown; use a name such as Europe/Berlin, or an offset such as +05:30.", zone)
+func validateZone(faults *problem.List, field, zone string) bool {
+	_, known := Zone(zone)
+	if !known {
+		faults.Add(field, "The time zone %q is unknown; use a name such as Europe/Berlin, or an offset such as +05:30.", zone)
 	}
+	return known
+}
+
+func validateLocale(faults *problem.List, at func(string) string, zone string, order DateOrder, mark string) {
+	validateZone(faults, at("time_zone"), zone)
 	if !slices.Contains([]DateOrder{"", DayFirst, MonthFirst, YearFirst}, order) {
 		faults.Add(at("date_order"), "The date order %q is unknown; choose dmy, mdy or ymd.", order)
 	}

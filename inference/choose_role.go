@@ -73,7 +73,8 @@ func (g *guess) roleOfWholeNumbers() (dataset.Role, string) {
 }
 
 // chooseEncoding keeps a dictionary unless it would be nearly as large as the column.
-func (g *guess) chooseEncoding(sortedColumn string) {
+// So does a column that joins a table, since Pinot gives it one in the older segments.
+func (g *guess) chooseEncoding(sortedColumn string, joinsTable bool) {
 	const (
 		// A small first load says little about the loads to come, and a dictionary is never wrong.
 		enoughRows = 10_000
@@ -85,7 +86,7 @@ func (g *guess) chooseEncoding(sortedColumn string) {
 	isNearlyUnique := g.Distinct*2 > min(f.cells, segmentRows) && (f.cells >= enoughRows || f.bytes > longText*f.cells)
 	switch {
 	case g.Encoding != "":
-	case isNearlyUnique && !g.MultiValue && g.Type != batch.BigDecimal && g.Name != sortedColumn:
+	case isNearlyUnique && !g.MultiValue && g.Type != batch.BigDecimal && g.Name != sortedColumn && !joinsTable:
 		g.Encoding = dataset.Raw
 	default:
 		g.Encoding = dataset.Dictionary

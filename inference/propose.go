@@ -78,7 +78,7 @@ func Propose(profile *Profile, draft dataset.Spec, context Context) (*Proposal, 
 	}
 	for _, g := range p.guesses {
 		g.chooseRole()
-		g.chooseEncoding(p.Spec.Table.SortedColumn)
+		g.chooseEncoding(p.Spec.Table.SortedColumn, p.Earlier != nil)
 	}
 	p.chooseTimeColumn()
 	p.Spec.Version, p.Spec.Mapping.AddFields, p.Spec.Mapping.Columns = dataset.Version, false, p.columns()
@@ -118,7 +118,8 @@ func (p *proposer) pair(fields []*field) {
 			}
 		}
 		for place, f := range fields {
-			if len(readers[place]) == 0 {
+			// A table that exists can wait for a new field's first values, and so learn its type.
+			if len(readers[place]) == 0 && (p.Earlier == nil || f.cells > 0 || f.declared != "") {
 				add(-1, dataset.Column{Source: f.name}, f)
 			}
 			for _, i := range readers[place] {

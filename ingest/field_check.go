@@ -46,7 +46,7 @@ func (s *survey) checkFields(files []fileOutcome) error {
 	if s.existing != nil {
 		owner = "table " + s.existing.Name
 	}
-	isFirst := s.draft.Mapping.IsOpen()
+	isFirst := s.draft.Mapping.IsOpen() && s.existing == nil
 	for _, file := range files {
 		for _, p := range file.parts {
 			switch {
@@ -119,9 +119,10 @@ func describeFields(files []fileOutcome, columns []dataset.Column) []string {
 	byFields := map[string]*group{}
 	for _, file := range files {
 		for _, p := range file.parts {
-			key := strings.Join(slices.Sorted(slices.Values(p.fields)), "\x00")
+			fields := p.allFields()
+			key := strings.Join(slices.Sorted(slices.Values(fields)), "\x00")
 			if byFields[key] == nil {
-				byFields[key] = &group{fields: p.fields}
+				byFields[key] = &group{fields: fields}
 				groups = append(groups, byFields[key])
 			}
 			byFields[key].names = append(byFields[key].names, p.name)

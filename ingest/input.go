@@ -17,6 +17,7 @@ import (
 
 	"decant/dataset"
 	"decant/formats"
+	"decant/ingest/spool"
 	"decant/mapping"
 )
 
@@ -27,6 +28,15 @@ type Input struct {
 	// Fingerprint changes whenever the content does. When it is empty, Build and Load compute it.
 	Fingerprint string
 	Open        func(context.Context) (File, error)
+	// Spooled says that the content is a table's rows, as package spool writes them.
+	Spooled bool
+}
+
+func (in Input) reader(file File, options dataset.Reader, tempDir string) (formats.Reader, error) {
+	if in.Spooled {
+		return spool.NewReader(io.NewSectionReader(file, 0, file.Size())), nil
+	}
+	return formats.Open(in.Name, file, formats.Options(options), tempDir)
 }
 
 // File is an open Input. Close fails if the content changed meanwhile.
@@ -89,13 +99,14 @@ func identify(inputs []Input, spec dataset.Spec, only map[string][]int64) []Inpu
 			patterns = append(patterns, pattern)
 		}
 	}
-	if len(patterns) == 0 && only == nil {
-		return inputs
-	}
 	inputs = slices.Clone(inputs)
 	for i, input := range inputs {
+		partitions := partitionsOf(input.Name)
+		if len(patterns)+len(partitions) == 0 && only == nil {
+			continue
+		}
 		fingerprint := NewFingerprint()
-		fmt.Fprintln(fingerprint, input.Fingerprint, only) // fmt orders a map by its keys
+		fmt.Fprintf(fingerprint, "%s %v %q", input.Fingerprint, only, partitions) // fmt orders a map by its keys
 		for _, pattern := range patterns {
 			fmt.Fprintf(fingerprint, "%q", mapping.PathValue(pattern, input.Name))
 		}

@@ -157,7 +157,7 @@ func (l *lane) readInput(ctx context.Context, index int, empty, full chan *parce
 		l.progress.advance(min(after, input.Size)-min(after-bytes, input.Size), 0)
 	}
 	defer count(input.Size)
-	reader, err := formats.Open(input.Name, &watchedFile{File: file, ctx: ctx, report: count}, formats.Options(l.spec.Reader), l.tempDir)
+	reader, err := input.reader(&watchedFile{File: file, ctx: ctx, report: count}, l.spec.Reader, l.tempDir)
 	if err != nil {
 		return err
 	}
@@ -212,6 +212,7 @@ func (l *lane) prepare(p *parcel, outcome *fileOutcome) error {
 	}
 	outcome.read += read
 	outcome.noteFields(p.file, p.Fields)
+	addPartitions(&p.Records, p.file)
 	l.receipt.add(Receipt{Read: read, Unnested: int64(unnested)})
 	l.progress.advance(0, read)
 	if l.profiles {

@@ -168,6 +168,11 @@ type Result struct {
 	Verified bool `json:"verified"`
 	// AlreadyLoaded names the inputs that were passed over because the table holds them.
 	AlreadyLoaded []string `json:"already_loaded"`
+	// Removed counts the rows that left the table, and Carried those that moved from a replaced segment to a new one.
+	Removed int64 `json:"removed,omitempty"`
+	Carried int64 `json:"carried,omitempty"`
+	// NewFields are those that a sync found and the table had no column for.
+	NewFields []string `json:"new_fields,omitempty"`
 	// Rejects are the first few; Options.Rejects receives them all.
 	Rejects      []Reject      `json:"rejects"`
 	RejectCauses []RejectCause `json:"reject_causes"`

@@ -19,6 +19,7 @@ const (
 	Limit        Code = "limit"         // the input is past a stated limit
 	Question     Code = "question"      // the data is ambiguous and a person must choose
 	OverBudget   Code = "over_budget"   // too many rows were rejected
+	Drift        Code = "drift"         // the source has new fields and a person must choose
 	NotFound     Code = "not_found"     // the object does not exist
 	Conflict     Code = "conflict"      // the object's state forbids the action
 	Unauthorized Code = "unauthorized"  // credentials are missing or wrong
