@@ -73,7 +73,7 @@ func (tx Tx) InsertDataset(ctx context.Context, d Dataset) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = tx.AddSpecVersion(ctx, id, d.Spec, d.CreatedBy)
+	_, err = tx.EnsureSpecVersion(ctx, id, d.Spec, d.CreatedBy)
 	return id, err
 }
 
@@ -87,9 +87,9 @@ func (tx Tx) MarkDeleting(ctx context.Context, id string) error {
 	return tx.exec(ctx, `UPDATE datasets SET state = $2 WHERE id = $1`, id, Deleting)
 }
 
-// RecordLoad adds a successful run's rows, and makes its Spec version the dataset's unless that has a newer one.
+// RecordLoad adds a successful run's rows, and sets the Spec version that later loads follow.
 func (tx Tx) RecordLoad(ctx context.Context, id string, specVersion int, rows int64) error {
-	return tx.exec(ctx, `UPDATE datasets SET loaded = true, rows = rows + $3, spec_version = greatest(spec_version, $2) WHERE id = $1`,
+	return tx.exec(ctx, `UPDATE datasets SET loaded = true, rows = rows + $3, spec_version = $2 WHERE id = $1`,
 		id, specVersion, rows)
 }
 
@@ -127,14 +127,19 @@ func (q Queries) SpecVersions(ctx context.Context, datasetID string, before int6
 		datasetID, before, limit)
 }
 
-// FindSpecVersion returns the newest version that equals spec, or 0.
-func (q Queries) FindSpecVersion(ctx context.Context, datasetID string, spec dataset.Spec) (int, error) {
-	return value[int](ctx, q, `SELECT coalesce(max(version), 0) FROM spec_versions WHERE dataset_id = $1 AND spec::text = $2::json::text`,
-		datasetID, spec)
+// EnsureSpecVersion returns the number of the locked dataset's version that equals spec, adding it if there is none.
+func (tx Tx) EnsureSpecVersion(ctx context.Context, datasetID string, spec dataset.Spec, createdBy string) (int, error) {
+	version, err := value[int](ctx, tx.Queries, `SELECT coalesce(max(version), 0) FROM spec_versions
+		WHERE dataset_id = $1 AND spec::text = $2::json::text`, datasetID, spec)
+	if err != nil || version > 0 {
+		return version, err
+	}
+	return value[int](ctx, tx.Queries, `INSERT INTO spec_versions (dataset_id, version, spec, created_by)
+		SELECT $1::text, coalesce(max(version), 0) + 1, $2, $3 FROM spec_versions WHERE dataset_id = $1::text
+		RETURNING version`, datasetID, spec, createdBy)
 }
 
-// AddSpecVersion stores spec as the next version of a locked dataset, and returns its number.
-func (tx Tx) AddSpecVersion(ctx context.Context, datasetID string, spec dataset.Spec, createdBy string) (int, error) {
-	return value[int](ctx, tx.Queries, `INSERT INTO spec_versions (dataset_id, version, spec, created_by)
-		SELECT $1::text, coalesce(max(version), 0) + 1, $2, $3 FROM spec_versions WHERE dataset_id = $1::text RETURNING version`, datasetID, spec, createdBy)
+// BeingDeleted reports whether the dataset's deletion is queued or running, as opposed to not asked for or failed.
+func (d Dataset) BeingDeleted() bool {
+	return d.State == Deleting && d.LastRun != nil && !d.LastRun.State.Finished()
 }

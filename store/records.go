@@ -84,7 +84,7 @@ type Draft struct {
 	ID     string    `json:"id"`
 	TeamID string    `json:"-"`
 	Kind   DraftKind `json:"kind"`
-	// Spec holds only what a person chose in a CreateDraft. In the others it starts as the dataset's resolved Spec.
+	// Spec holds only what a person chose, except in a MendDraft, where it starts as the run's resolved Spec.
 	Spec dataset.Spec `json:"spec"`
 	// ClusterID is empty while no cluster is registered.
 	ClusterID string `json:"cluster_id"`

@@ -85,6 +85,8 @@ type Progress struct {
 // RunResult is the outcome of a load.
 type RunResult struct {
 	ingest.Result
+	// SpecVersion is the resolved Spec that the rows were built with. It is 0 unless the run succeeded.
+	SpecVersion int `json:"spec_version"`
 	// Changes are sentences about each way in which reading every row overturned the preview.
 	Changes []string `json:"changes"`
 	// StoredRejects counts the rejects that can be listed and downloaded.

@@ -50,10 +50,10 @@ func (q Queries) Runs(ctx context.Context, team, datasetID string, window Window
 func (tx Tx) InsertRun(ctx context.Context, r Run, previewed *dataset.Spec) error {
 	err := tx.exec(ctx, `INSERT INTO runs (id, team_id, dataset_id, number, kind, spec_version, again, keep_table, origin_id,
 			mends_run_id, retry_of_id, job_id, progress, created_by, previewed)
-		VALUES ($1, $2, $3::text, (SELECT coalesce(max(number), 0) + 1 FROM runs WHERE dataset_id = $3::text), $4, $5, $6, $7, $8,
+		VALUES ($1, $2, $3, $15, $4, $5, $6, $7, $8,
 			nullif($9, ''), nullif($10, ''), $11, $12, $13, coalesce($14, (SELECT previewed FROM runs WHERE id = $10)))`,
 		r.ID, r.TeamID, r.DatasetID, r.Kind, r.SpecVersion, r.Again, r.KeepTable, r.OriginID,
-		r.MendsRunID, r.RetryOfID, r.JobID, r.Progress, r.CreatedBy, previewed)
+		r.MendsRunID, r.RetryOfID, r.JobID, r.Progress, r.CreatedBy, previewed, r.Number)
 	if violates(err, "runs_one_mend") {
 		return problem.New(problem.Conflict, "Another run has already taken up these rejected rows. Open that run to mend what it left.")
 	}

@@ -4,6 +4,9 @@ import "github.com/spf13/cobra"
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		upCommand(),
+		serveCommand(),
+		workerCommand(),
 		inspectCommand(),
 		buildCommand(),
 		loadCommand(),

@@ -1,0 +1,32 @@
+package jobs
+
+import (
+	"context"
+
+	"decant/clusters"
+	"decant/ingest"
+	"decant/store"
+)
+
+// dropTable drops the dataset's table, unless something else made a table of that name.
+func (w *Worker) dropTable(ctx context.Context, a *attempt) error {
+	if a.run.KeepTable {
+		return nil
+	}
+	client, err := clusters.Connect(ctx, w.Store, w.Keys, a.dataset.TeamID, a.dataset.ClusterID)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	a.meter.note("Deleting table " + a.dataset.Name + ".")
+	_, err = ingest.Drop(ctx, client, a.dataset.Name, a.dataset.ID, a.meter.note)
+	return err
+}
+
+func (w *Worker) forgetDataset(ctx context.Context, tx store.Tx, owner store.Dataset) error {
+	runIDs, uploadIDs, err := tx.DeleteDataset(ctx, owner.ID)
+	if err != nil {
+		return err
+	}
+	return w.queue.RemoveFiles(ctx, tx, uploadIDs, runIDs)
+}

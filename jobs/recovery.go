@@ -1,0 +1,95 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"decant/problem"
+	"decant/store"
+)
+
+const (
+	// maxCrashes stops a run that kills its worker, as by exhausting memory, from doing so for ever.
+	maxCrashes    = 3
+	sweepInterval = time.Hour
+	scratchLife   = longestRun
+)
+
+// keepHouse recovers runs and sweeps up until ctx ends. Every worker does so: River's own rescue cannot tell a long
+// job from a dead one.
+func (w *Worker) keepHouse(ctx context.Context) {
+	ticker := time.NewTicker(w.lease / 6)
+	defer ticker.Stop()
+	var swept time.Time
+	for {
+		err := w.recoverRuns(ctx)
+		if time.Since(swept) > sweepInterval {
+			swept = time.Now()
+			err = errors.Join(err, w.Store.DeleteExpired(ctx), w.Files.SweepScratch(swept.Add(-scratchLife)))
+		}
+		if err != nil && ctx.Err() == nil {
+			w.Logger.Warn("housekeeping failed and will be tried again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func (w *Worker) recoverRuns(ctx context.Context) error {
+	return w.Store.InTx(ctx, func(tx store.Tx) error {
+		runs, err := tx.LockSilentRuns(ctx, w.lease)
+		for i := 0; err == nil && i < len(runs); i++ {
+			if runs[i].State == store.Running {
+				err = w.recoverRunning(ctx, tx, runs[i])
+			} else {
+				err = w.recoverQueued(ctx, tx, runs[i])
+			}
+		}
+		return err
+	})
+}
+
+func (w *Worker) recoverRunning(ctx context.Context, tx store.Tx, run store.Run) error {
+	crashes, err := tx.CountCrash(ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	w.Logger.Warn("a run's worker went silent", "run", run.ID, "times", crashes)
+	switch {
+	case run.CancelRequested:
+		_, err = tx.FinishRun(ctx, run, store.Canceled, nil, nil)
+	case crashes >= maxCrashes:
+		_, err = tx.FinishRun(ctx, run, store.Failed, nil, problem.New(problem.Unavailable,
+			"The worker stopped %d times during this run, perhaps for lack of memory. Check its log, then retry.", crashes))
+	default:
+		err = w.requeue(ctx, tx, run, "The worker stopped. The run will start again, and load nothing twice.")
+	}
+	return err
+}
+
+// recoverQueued replaces the job of a queued run unless that job still waits its turn.
+func (w *Worker) recoverQueued(ctx context.Context, tx store.Tx, run store.Run) error {
+	job, err := w.queue.client.JobGetTx(ctx, tx.Pgx, run.JobID)
+	if err != nil && !errors.Is(err, river.ErrNotFound) {
+		return err
+	}
+	if err == nil && job.FinalizedAt == nil && job.State != rivertype.JobStateRunning {
+		return tx.NoteWaiting(ctx, run.ID, "Waiting for a worker to be free.")
+	}
+	return w.requeue(ctx, tx, run, run.Progress.Note)
+}
+
+func (w *Worker) requeue(ctx context.Context, tx store.Tx, run store.Run, note string) error {
+	jobID, err := w.queue.Run(ctx, tx, run)
+	if err != nil {
+		return err
+	}
+	return tx.RequeueRun(ctx, run, jobID, note)
+}

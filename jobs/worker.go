@@ -1,0 +1,74 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+)
+
+// DefaultConcurrency is how many runs a worker carries out at once. Each run already uses every core.
+const DefaultConcurrency = 2
+
+const (
+	defaultLease = 30 * time.Second
+	// longestRun replaces River's timeout of one minute.
+	longestRun  = 7 * 24 * time.Hour
+	stopTimeout = 30 * time.Second
+)
+
+// WorkerOptions adjust a Worker. The zero value holds the defaults.
+type WorkerOptions struct {
+	Concurrency int
+	// Lease is how long a run's worker may be silent before another takes the run over.
+	Lease time.Duration
+}
+
+// Worker carries out jobs. Any number of processes may run one on the same database and file store.
+type Worker struct {
+	Resources
+	queue *Queue
+	lease time.Duration
+}
+
+// NewWorker returns a worker that does nothing until Run.
+func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
+	w := &Worker{Resources: resources, lease: cmp.Or(options.Lease, defaultLease)}
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(w.workRun))
+	river.AddWorker(workers, river.WorkFunc(w.removeFiles))
+	client, err := river.NewClient(riverpgxv5.New(resources.Store.Pool), &river.Config{
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			runsQueue:   {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
+			choresQueue: {MaxWorkers: 1},
+		},
+		JobTimeout:        longestRun,
+		FetchCooldown:     20 * time.Millisecond,
+		FetchPollInterval: 500 * time.Millisecond,
+		Logger:            slog.New(warningsOnly{resources.Logger.Handler()}),
+	})
+	w.queue = &Queue{client}
+	return w, err
+}
+
+// Run works until ctx ends. It then interrupts its runs and hands them back to the queue before it returns.
+func (w *Worker) Run(ctx context.Context) error {
+	if err := w.queue.client.Start(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	w.keepHouse(ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	return w.queue.client.StopAndCancel(ctx)
+}
+
+// warningsOnly keeps River's routine lines out of the log.
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}
