@@ -14,7 +14,7 @@ import (
 	"decant/problem"
 )
 
-const compressedBufferBytes = 64 << 10
+const compressedBufferBytes = 16 << 10
 
 func (o *opener) openCompressed(c content, kind string) (Reader, error) {
 	if err := checkDepth(c.depth); err != nil {

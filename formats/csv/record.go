@@ -194,7 +194,7 @@ func (r *Reader) rejectUnclosed(out *batch.Records, rec record, start int) (int,
 	if !ok {
 		return start, nil
 	}
-	if r.rescanned += int64(rec.end - end); r.rescanned > 8*source.MaxRecordBytes+16*(r.consumed+int64(start)) {
+	if r.rescanned += int64(rec.end - end); r.rescanned > 3*source.MaxRecordBytes+16*(r.consumed+int64(start)) {
 		return start, problem.New(problem.BadInput, "quotes are left open on many lines, such as line %d. If quotes are plain text in this file, set the quote to none.", r.line)
 	}
 	r.reject(out, causeUnclosed, "A quote opens a value and nothing closes it. Add the closing quote, or remove this one.", r.text[start:end])

@@ -13,7 +13,7 @@ func plausibility(s sample, syn syntax, comment string, options Options) float64
 	sampled := splitSample(s, syn, comment, scoredRows)
 	found := layout.Find(sampled.cells, options.Header, options.SkipLines != nil)
 	if found.Start == len(sampled.cells) {
-		return 0
+		return min(float64(len(sampled.cells)), 1) // rows of nothing but delimiters
 	}
 	if syn.delimiter != "" && len(sampled.cells[found.Start].Cells) < 2 {
 		return 0.01 * wellFormedShare(sampled.records)

@@ -70,6 +70,9 @@ func (r *Reader) start(options Options) error {
 	r.syntax = sniff(s, options)
 	rows := r.sampleRows(s, options)
 	found := layout.Find(rows.cells, options.Header, options.SkipLines != nil)
+	if found.Start == len(rows.cells) && !s.atEnd {
+		return problem.New(problem.Limit, "no row starts within the limit of %d MiB of empty and comment lines. Set the number of lines to skip.", wideSampleBytes>>20)
+	}
 	if found.Start == len(rows.cells) {
 		return problem.New(problem.BadInput, "it has no rows, only empty, skipped or comment lines. Check that the export finished.")
 	}
@@ -140,7 +143,7 @@ func (r *Reader) takeSample() (s sample, err error) {
 		case s.atEnd:
 			s.text = bytes.TrimRight(s.text, "\x1A")
 			return s, nil
-		case records > sampleLines || lines > 0 && size >= wideSampleBytes:
+		case records > sampleLines || size >= wideSampleBytes && (lines > 0 || bytes.ContainsAny(s.text[size/2:], "\r\n")):
 			return s, nil
 		case size > source.MaxRecordBytes && lineEnd(s.text, 0) == len(s.text):
 			return s, source.RecordTooLong(r.line)

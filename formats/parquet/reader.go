@@ -210,7 +210,8 @@ func (r *Reader) fill(out *batch.Records) (err error) {
 	if !valid {
 		value.RejectDamagedText(out)
 	}
-	return nil
+	// A dictionary repeats long values for a few bits each.
+	return r.pages.meter.Expand(len(out.Data) / 8)
 }
 
 // hasRows moves to the next row group when the current one is used up.

@@ -15,6 +15,9 @@ import (
 	"decant/problem"
 )
 
+// maxTokenBytes is far above the 32,767 characters that Excel allows in a cell.
+const maxTokenBytes = 2 << 20
+
 // part streams the XML of one file in the workbook, with bounds on the size of a token and on nesting.
 type part struct {
 	file    io.Closer
@@ -31,8 +34,8 @@ type boundedReader struct {
 
 func (b *boundedReader) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if b.sinceToken += n; b.sinceToken > source.MaxRecordBytes {
-		return 0, valueTooLong()
+	if b.sinceToken += n; b.sinceToken > maxTokenBytes {
+		return 0, problem.New(problem.Limit, "a cell is longer than the limit of %d MiB. Shorten it, or save the sheet as CSV.", maxTokenBytes>>20)
 	}
 	return n, err
 }

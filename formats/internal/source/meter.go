@@ -24,6 +24,15 @@ func (m *Meter) Expand(n int) error {
 	return nil
 }
 
+// bombEvidence is how much of a stream it takes to foresee what all of it will expand to.
+const bombEvidence = 16 << 20
+
+// headsPastLimit reports whether the file, if it goes on as it has begun, expands past the limit.
+func (m *Meter) headsPastLimit() bool {
+	ratio := m.expanded / max(min(m.read, m.Size()), 1)
+	return m.expanded > bombEvidence && ratio > MaxExpansion && ratio > FreeExpansion/max(m.Size(), 1)
+}
+
 // Stream counts what comes out of a decompressor, and words its errors.
 func (m *Meter) Stream(format string, expanded io.Reader) io.Reader {
 	return &meteredStream{meter: m, format: format, expanded: expanded}
@@ -37,8 +46,8 @@ type meteredStream struct {
 
 func (s *meteredStream) Read(p []byte) (int, error) {
 	n, err := s.expanded.Read(p)
-	if err := s.meter.Expand(n); err != nil {
-		return 0, err
+	if s.meter.Expand(n) != nil || s.meter.headsPastLimit() {
+		return 0, TooCompressed()
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
 		err = Damaged(s.format, err)
