@@ -22,11 +22,11 @@ const (
 	ReviewStep  Step = "review"
 )
 
-// StepsOf returns a draft's steps. Mending has no choice of files.
+// StepsOf returns a draft's steps. Mending finds its rows by their lines, so it has no choice of files or reader.
 func StepsOf(kind service.DraftKind) []Step {
 	steps := []Step{SourceStep, ReaderStep, ColumnsStep, TableStep, ReviewStep}
 	if kind == service.MendDraft {
-		return steps[1:]
+		return steps[2:]
 	}
 	return steps
 }
@@ -133,7 +133,7 @@ func mendingStep(e *problem.Error) Step {
 		return TableStep
 	case strings.HasPrefix(field, "mapping"), e.Code == problem.OverBudget:
 		return ColumnsStep
-	case strings.HasPrefix(field, "upload"), e.Code == problem.BadInput, e.Code == problem.Limit:
+	case field == "file", e.Code == problem.BadInput, e.Code == problem.Limit:
 		return SourceStep
 	}
 	return ""
