@@ -218,10 +218,10 @@ func (c *compiler) convert(v value, to Type, tellPinot bool) (value, *Error) {
 	if digits, ok := asNumber(v); ok && to.Type.IsNumber() {
 		v = digits
 	}
-	switch {
-	case v.typ == to:
+	switch v.typ {
+	case to:
 		return v, nil
-	case v.typ == Type{}:
+	case Type{}:
 		return nullOf(v, to), nil
 	}
 	converted := value{to, v.node, v.source, v.spelling}

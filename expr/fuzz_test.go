@@ -3,6 +3,7 @@ package expr_test
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"unicode/utf8"
 
@@ -78,7 +79,7 @@ func TestNoArgumentsCauseAPanic(t *testing.T) {
 				if i > 0 {
 					source += ", "
 				}
-				if choices := append(known[f.Name+"."+p.Name], known[p.Name]...); choices != nil && (random.IntN(2) == 0 || p.Constant && random.IntN(4) > 0) {
+				if choices := slices.Concat(known[f.Name+"."+p.Name], known[p.Name]); len(choices) > 0 && (random.IntN(2) == 0 || p.Constant && random.IntN(4) > 0) {
 					source += oneOf(random, choices...)
 				} else {
 					source += oneOf(random, wild...)

@@ -85,7 +85,10 @@ func TestNoFunctionGrowsWithoutBound(t *testing.T) {
 	for source, want := range map[string]string{
 		`levenshteinDistance(` + long + `, ` + long + `)`:                                   "too long to compare",
 		`CAST('1e' || n AS BIG_DECIMAL)`:                                                    "at most 1000 digits",
-		`jsonPathString(repeat('[', 900) || length(s) || repeat(']', 900), '$..*..*..*.x')`: "too deep to search",
+		`jsonPathString(repeat('[', 900) || length(s) || repeat(']', 900), '$..*..*..*.x')`: "too large to search",
+		`strpos(repeat(s, 1000000), repeat(s, 500000), n)`:                                  "too long to search",
+		`trim(BOTH repeat(s, 1000000) FROM repeat(s, 1000000))`:                             "too long to search",
+		`regexpLike(s, repeat(s || '{1000}', 20))`:                                          "regular expression is too large",
 	} {
 		_, failures := tb.eval(t, source)
 		if assert.Len(t, failures, 1, source) {
@@ -123,6 +126,12 @@ func TestLimitsOnTheText(t *testing.T) {
 	assert.ErrorContains(t, err, "too large to hand to Pinot")
 }
 
+func rowOf(v *batch.Vector, row int) *batch.Vector {
+	single := &batch.Vector{Type: v.Type, MultiValue: v.MultiValue}
+	single.AppendRows(v, row, row+1)
+	return single
+}
+
 // A row's result must not depend on its neighbours, on where chunks end, or on what the Program computed before.
 func TestRowsAreIndependent(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 3))
@@ -131,16 +140,13 @@ func TestRowsAreIndependent(t *testing.T) {
 	for _, f := range builtin.All() {
 		for _, tr := range g.trials(f, 2, func(trial) bool { return !f.UsesClock }) {
 			e, program, _ := tb.compile(tr.source)
-			all := spell(tr.result)
 			for _, row := range []int{1099, 0, 1024, 1023, 500} {
 				var columns []*batch.Vector
 				for _, v := range tb.columnsOf(e) {
-					single := &batch.Vector{Type: v.Type, MultiValue: v.MultiValue}
-					single.AppendRows(v, row, row+1)
-					columns = append(columns, single)
+					columns = append(columns, rowOf(v, row))
 				}
 				result, failures := program.Eval(columns, 1)
-				require.Equal(t, all[row:row+1], spell(result), tr.source)
+				require.Equal(t, spell(rowOf(tr.result, row)), spell(result), tr.source)
 				require.Equal(t, tr.failures[row] != "", len(failures) == 1, tr.source)
 			}
 		}

@@ -23,9 +23,9 @@ type generator struct {
 func newGenerator(random *rand.Rand, tb table, allowed func(*builtin.Function) bool) *generator {
 	g := &generator{random: random, table: tb, settings: settings()}
 	for _, f := range builtin.All() {
-		// Further functions would magnify a last digit that differs, or reach past what a DOUBLE holds exactly.
+		// Further functions would magnify a last digit that differs, or choke on a number of thousands of digits.
 		// And Pinot's lists can hold nulls until they are stored, where ours never do.
-		onlyOutermost := isInexact(f.Name) || containsAny(f.Name, "jsonPathLong", "lcm", "jsonPathArray", "arraySliceString")
+		onlyOutermost := isInexact(f.Name) || containsAny(f.Name, "jsonPathLong", "lcm", "jsonPathArray", "arraySliceString", "bytesToBigDecimal")
 		if allowed(f) && !f.UsesClock && !onlyOutermost {
 			g.nestable = append(g.nestable, f)
 		}
@@ -77,13 +77,13 @@ func settings() map[string][]string {
 		"toUUIDBytes.text": {"word", "'123E4567-e89b-12d3-a456-426614174000' || substr(word, 0, 0)"}, "fromUUIDBytes.bytes": {"blob"}, "bytesToBigDecimal.bytes": {"blob"},
 		"times.b": small, "lcm.b": small, "step": {"small", "10", "1000"}, "size": {"small", "10"},
 	}
-	for _, name := range strings.Fields("begin end length position n latest limit index times places group start occurrence count") {
+	for name := range strings.FieldsSeq("begin end length position n latest limit index times places group start occurrence count") {
 		all[name] = small
 	}
-	for _, name := range strings.Fields("millis fromMillis toMillis") {
+	for name := range strings.FieldsSeq("millis fromMillis toMillis") {
 		all[name] = times
 	}
-	for _, name := range strings.Fields("seconds minutes hours days buckets") {
+	for name := range strings.FieldsSeq("seconds minutes hours days buckets") {
 		all[name] = []string{"count", "small", "price / 1000"}
 	}
 	return all

@@ -4,12 +4,15 @@ import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.Timestamp;
 import java.util.*;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.apache.pinot.segment.local.function.InbuiltFunctionEvaluator;
 import org.apache.pinot.spi.data.readers.GenericRow;
 
 /** Reads rows and transforms as JSON, and writes what Pinot's ingestion makes of each transform in each row. */
 public class ExpressionJudge {
   static final ObjectMapper JSON = new ObjectMapper();
+  static volatile String current;
 
   /** Values is empty for null. */
   public record Outcome(List<String> values, String failure) {}
@@ -17,6 +20,11 @@ public class ExpressionJudge {
   public static void main(String[] args) throws Exception {
     TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
     Locale.setDefault(Locale.US);
+    // Java's regular expressions can take hours on an unlucky case.
+    CompletableFuture.delayedExecutor(3, TimeUnit.MINUTES).execute(() -> {
+      System.err.println("gave up on " + current);
+      System.exit(1);
+    });
     JsonNode request = JSON.readTree(System.in);
     List<GenericRow> rows = new ArrayList<>();
     for (JsonNode column : request.get("columns")) {
@@ -34,7 +42,8 @@ public class ExpressionJudge {
     }
     List<List<Outcome>> verdicts = new ArrayList<>();
     for (JsonNode transform : request.get("transforms")) {
-      verdicts.add(judge(transform.asText(), rows));
+      current = transform.asText();
+      verdicts.add(judge(current, rows));
     }
     System.out.write(JSON.writeValueAsBytes(verdicts));
     System.out.flush();

@@ -117,7 +117,7 @@ func (s *selection) run(r *Row, strict bool) bool {
 	}
 	var finished bool
 	if s.values, finished = s.search.Select(s.path, document); !finished {
-		r.Fail("the JSON is too deep to search with this path")
+		r.Fail("the JSON is too deep or too large to search with this path")
 		return false
 	}
 	return !s.path.Definite() || len(s.values) == 1 && s.values[0][0] != 'n'

@@ -3,6 +3,7 @@ package builtin
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 
 	"decant/batch"
@@ -129,7 +130,7 @@ func toPlaces(x float64, places int, round bool) float64 {
 	var buffer [48]byte
 	mantissa, exponentText, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], math.Abs(x), 'e', -1, 64), []byte("e"))
 	exponent, _ := strconv.Atoi(string(exponentText))
-	digits := append(mantissa[:1], mantissa[min(2, len(mantissa)):]...)
+	digits := slices.DeleteFunc(mantissa, func(c byte) bool { return c == '.' })
 	keep := exponent + 1 + places
 	if keep >= len(digits) && x != 0 {
 		return x

@@ -11,6 +11,9 @@ import (
 	"decant/expr/internal/javatext"
 )
 
+// maxRegexpSteps bounds a compiled regular expression, in which x{1000} takes a thousand steps.
+const maxRegexpSteps = 10_000
+
 func regexpFunctions() []Function {
 	input, pattern := text("text"), text("regexp")
 	return []Function{{
@@ -55,6 +58,9 @@ func newMatcher(flags, source string) (*matcher, error) {
 	tree, err := syntax.Parse(flags+source, syntax.Perl)
 	if err != nil {
 		return nil, regexpFault(source, err)
+	}
+	if program, err := syntax.Compile(tree.Simplify()); err != nil || len(program.Inst) > maxRegexpSteps {
+		return nil, faultf("use fewer or smaller counted repeats.", "The regular expression is too large")
 	}
 	m := &matcher{}
 	if m.Regexp, err = regexp.Compile(flags + source); err == nil {

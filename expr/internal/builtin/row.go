@@ -12,7 +12,7 @@ import (
 // Limits on what functions may produce.
 const (
 	MaxValueBytes = 16 << 20
-	MaxBatchBytes = 256 << 20
+	MaxBatchBytes = 128 << 20
 )
 
 // elementBytes is what an element of a list counts for, besides its text.

@@ -150,6 +150,10 @@ func bindTrim(b *Binding) Kernel {
 	b.Pinot = "TRIM(" + side + " {1} FROM {2})"
 	return func(r *Row) {
 		rest := r.text(2)
+		if len(rest)*len(r.text(1)) > maxSearchWork {
+			r.Fail("the texts are too long to search")
+			return
+		}
 		unwanted := func(c rune) bool { return bytes.ContainsRune(r.text(1), c) }
 		if side != "TRAILING" {
 			rest = bytes.TrimLeftFunc(rest, unwanted)

@@ -9,8 +9,11 @@ import (
 	"decant/expr/internal/javatext"
 )
 
-// maxEditWork bounds the product of the two lengths in levenshteinDistance.
-const maxEditWork = 1 << 24
+// Bounds on the product of two lengths, for functions whose time grows with it.
+const (
+	maxEditWork   = 1 << 24
+	maxSearchWork = 1 << 32
+)
 
 // textPartFunctions measure, search and take apart text.
 func textPartFunctions() []Function {
@@ -108,6 +111,10 @@ func slice(r *Row, begin, end int) {
 
 func strpos(r *Row) {
 	input, find, n := r.text(0), r.text(1), r.intOr(2, 1)
+	if min(n, len(input))*len(find) > maxSearchWork {
+		r.Fail("the texts are too long to search %d times", n)
+		return
+	}
 	for from := 0; n > 0; n-- {
 		next := bytes.Index(input[from:], find)
 		if next < 0 {

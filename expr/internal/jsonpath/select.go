@@ -13,6 +13,9 @@ const (
 	freeWork    = 1 << 20
 )
 
+// maxFound is the most values that a search may select.
+const maxFound = 1 << 21
+
 // Search runs paths over documents and keeps its buffers. It belongs to one goroutine.
 type Search struct {
 	found   [][]byte
@@ -21,7 +24,7 @@ type Search struct {
 }
 
 // Select returns the JSON text of each value that a path selects in a valid document, until the next call.
-// It returns false if the search would take too long.
+// It returns false if the search would take too long or find too much.
 func (s *Search) Select(path *Path, document []byte) ([][]byte, bool) {
 	s.found, s.work = s.found[:0], workPerByte*len(document)+freeWork
 	s.walk(path.steps, bytes.TrimSpace(document))
@@ -45,6 +48,8 @@ func (s *Search) spend(value []byte) bool {
 func (s *Search) walk(steps []step, value []byte) {
 	switch {
 	case !s.spend(value):
+	case len(s.found) == maxFound:
+		s.work = -1
 	case len(steps) == 0:
 		s.found = append(s.found, value)
 	case isContainer(value):

@@ -81,7 +81,7 @@ func (p *parser) expected(what string) *Node {
 	case before.kind == textToken && before.end == t.start:
 		err.Hint = "a quote inside text is written twice, as in 'yyyy-MM-dd''T''HH:mm'."
 	case before.kind == wordToken && t.kind == wordToken && !isKeyword(before) && !isKeyword(t):
-		err.Advise(`a name with a space goes in double quotes, as in "%s %s".`, before.value, t.value)
+		err.Hint = `a name with a space goes in double quotes, as in "` + before.value + " " + t.value + `".`
 	}
 	return p.fail(err)
 }
