@@ -35,6 +35,8 @@ type call struct {
 	// body is sent as JSON; stream, which is opened anew for each try, is sent in its place.
 	body   any
 	stream func() *payload
+	// receive takes the body of a good reply, of any size and type.
+	receive func(io.Reader) error
 	// once marks a call that must not be repeated blindly. Its caller finds out what a lost reply left behind.
 	once    bool
 	timeout time.Duration
@@ -93,6 +95,12 @@ func (c *Client) send(ctx context.Context, request call) ([]byte, error) {
 		return nil, cmp.Or(ctx.Err(), c.transportFault(request.to, err))
 	}
 	defer response.Body.Close()
+	if request.receive != nil && response.StatusCode == http.StatusOK {
+		if err := request.receive(response.Body); err != nil {
+			return nil, cmp.Or(ctx.Err(), c.transportFault(request.to, err))
+		}
+		return nil, nil
+	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	switch {
 	case err != nil:
@@ -122,7 +130,9 @@ func (c *Client) newRequest(ctx context.Context, request call) (*http.Request, e
 	if err != nil {
 		return nil, fmt.Errorf("prepare the request to %s: %w", request.purpose, err)
 	}
-	message.Header.Set("Accept", "application/json")
+	if request.receive == nil {
+		message.Header.Set("Accept", "application/json")
+	}
 	message.Header.Set("User-Agent", "decant")
 	if request.method != http.MethodGet {
 		message.Header.Set("Content-Type", "application/json")

@@ -20,6 +20,8 @@ type Capabilities struct {
 	BigDecimalDimensions bool `json:"big_decimal_dimensions"`
 	// NullsInQueries: a query can ask for nulls in place of their stand-ins. IS NULL works on every release.
 	NullsInQueries bool `json:"nulls_in_queries"`
+	// NullsInAddedColumns: rows from before a column was added are null in it, and not just hold the stand-in.
+	NullsInAddedColumns bool `json:"nulls_in_added_columns"`
 	// BulkSegmentMetadata: one request returns the metadata of all of a table's segments.
 	BulkSegmentMetadata bool `json:"bulk_segment_metadata"`
 	// AtomicTableCreation: of two requests that create the same table at once, the loser does no harm.
@@ -37,7 +39,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 	}
 	return Capabilities{
 		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0),
-		BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
+		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 	}, nil
 }
 

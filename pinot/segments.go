@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -36,12 +37,19 @@ func (c *Client) DeleteSegments(ctx context.Context, table string, names []strin
 
 // SegmentMetadata is what the controller records about a segment.
 type SegmentMetadata struct {
-	Rows   int64
-	Custom map[string]string
+	// Bytes is the size of the archive.
+	Rows, Bytes int64
+	// StartTime and EndTime are inclusive, in epoch milliseconds; both are 0 without a time range.
+	StartTime, EndTime int64
+	Custom             map[string]string
 }
 
 type storedMetadata struct {
 	Rows   string `json:"segment.total.docs"`
+	Bytes  string `json:"segment.size.in.bytes"`
+	Start  string `json:"segment.start.time"`
+	End    string `json:"segment.end.time"`
+	Unit   string `json:"segment.time.unit"`
 	Custom string `json:"custom.map"`
 }
 
@@ -49,8 +57,19 @@ func (m storedMetadata) parse() SegmentMetadata {
 	// Other tools write these records too, so what cannot be read counts as absent.
 	var parsed SegmentMetadata
 	parsed.Rows, _ = strconv.ParseInt(m.Rows, 10, 64)
+	parsed.Bytes, _ = strconv.ParseInt(m.Bytes, 10, 64)
+	parsed.StartTime, parsed.EndTime = millisOf(m.Start, m.Unit), millisOf(m.End, m.Unit)
 	_ = json.Unmarshal([]byte(m.Custom), &parsed.Custom)
 	return parsed
+}
+
+func millisOf(count, unit string) int64 {
+	n, _ := strconv.ParseInt(count, 10, 64)
+	length := map[string]time.Duration{
+		"NANOSECONDS": time.Nanosecond, "MICROSECONDS": time.Microsecond, "MILLISECONDS": time.Millisecond,
+		"SECONDS": time.Second, "MINUTES": time.Minute, "HOURS": time.Hour, "DAYS": 24 * time.Hour,
+	}[unit]
+	return (time.Duration(max(n, 0)) * length).Milliseconds()
 }
 
 const parallelReads = 16

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -27,10 +28,12 @@ const (
 	maxLabelLength = 100
 )
 
-// NewAttempt returns an attempt of run to load inputs, of which only the fingerprints matter.
+// NewAttempt returns an attempt of run to load inputs, of which only the fingerprints matter. They are the new
+// inputs only, not those whose rows are carried over from replaced segments.
 func NewAttempt(table, run string, inputs []Input) Attempt {
 	fingerprints := fingerprintsOf(inputs)
-	digest := sha256.Sum256([]byte(strings.Join(fingerprints, "\n")))
+	// Attempts without inputs, such as merges, have nothing in common and must not pass for rivals.
+	digest := sha256.Sum256([]byte(cmp.Or(strings.Join(fingerprints, "\n"), rand.Text())))
 	return Attempt{
 		Table: table, Run: run, Fingerprints: fingerprints,
 		ID: strings.ToLower(rand.Text()[:idLength]), Digest: hex.EncodeToString(digest[:])[:digestLength],

@@ -50,7 +50,10 @@ func (p *publication) claim(ctx context.Context) (id string, failure error) {
 	sending, cancel := outlive(ctx, p.grace)
 	defer cancel()
 	for range claimTries {
-		_, refusal := p.client.StartReplace(sending, p.table, nil, p.names)
+		if err := p.freeReplaced(ctx); err != nil {
+			return "", err
+		}
+		_, refusal := p.client.StartReplace(sending, p.table, p.Replaces, p.names)
 		// Even a good reply is checked: on 0.11 a table's first entries overwrite each other if they come together.
 		entry, err := p.readOwn(ctx)
 		if err != nil {

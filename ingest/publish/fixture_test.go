@@ -22,7 +22,7 @@ import (
 
 const rowsPerFile = 100
 
-// fixture is a table on both servers of the test cluster, with one column, n.
+// fixture is a table on both servers of the test cluster, with a column n and a time column.
 type fixture struct {
 	*testing.T
 	table  string
@@ -33,8 +33,9 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, table: testenv.TableName(t)}
 	f.client = f.through()
 	schema := pinot.Schema{Name: f.table, Dimensions: []pinot.FieldSpec{{Name: "n", DataType: "INT"}}}
+	schema.DateTimes = []pinot.FieldSpec{{Name: "at", DataType: "TIMESTAMP", Format: pinot.TimestampFormat, Granularity: pinot.TimestampGranularity}}
 	config := pinot.TableConfig{
-		Name: f.table, Type: pinot.Offline, Segments: pinot.SegmentsConfig{Replication: "2"}, Index: pinot.IndexConfig{NullHandlingEnabled: true},
+		Name: f.table, Type: pinot.Offline, Segments: pinot.SegmentsConfig{Replication: "2", TimeColumn: "at"}, Index: pinot.IndexConfig{NullHandlingEnabled: true},
 		Ingestion: &pinot.IngestionConfig{Batch: &pinot.BatchIngestionConfig{SegmentIngestionType: pinot.Append}},
 	}
 	require.NoError(t, f.client.CreateTable(t.Context(), schema, config, nil))
@@ -76,7 +77,13 @@ func (f *fixture) build(name string, custom map[string]string) Segment {
 		v.EndRow()
 	}
 	var w segment.Writer
-	w.Start(segment.Meta{Name: name, Table: f.table, Custom: custom})
+	w.Start(segment.Meta{Name: name, Table: f.table, TimeColumn: "at", Custom: custom})
+	times := &batch.Vector{Type: batch.Timestamp}
+	for row := range int64(rowsPerFile) {
+		times.AddInt(segment.MinTime + row)
+		times.EndRow()
+	}
+	require.NoError(f, w.Add(segment.Column{Name: "at", Role: segment.DateTime}, times))
 	require.NoError(f, w.Add(segment.Column{Name: "n"}, v))
 	out, err := os.Create(filepath.Join(f.TempDir(), "segment.tar.gz"))
 	require.NoError(f, err)
@@ -92,7 +99,7 @@ func (f *fixture) publish(run string, files ...string) error {
 
 // dieAfter leaves what a run leaves when it is killed after some uploads, and returns its entry's id.
 func (f *fixture) dieAfter(uploads int, request Request) string {
-	id, err := f.client.StartReplace(f.Context(), f.table, nil, namesOf(request))
+	id, err := f.client.StartReplace(f.Context(), f.table, request.Replaces, namesOf(request))
 	require.NoError(f, err)
 	for _, segment := range request.Segments[:uploads] {
 		require.NoError(f, f.client.UploadSegment(f.Context(), f.table, segment.Path, nil))

@@ -36,6 +36,9 @@ const (
 type Request struct {
 	Attempt  Attempt
 	Segments []Segment
+	// Replaces names segments that leave the table as Segments, which may be none, enter it. What they hold does not
+	// count as held.
+	Replaces []string
 	// Again publishes inputs that the table holds already, unless the same run put them there.
 	Again bool
 	// Nulls has, for each column to check, its null rows in all the segments.
@@ -57,8 +60,8 @@ func usualPatience() patience {
 	return patience{load: 10 * time.Minute, grace: 10 * time.Second, cleanup: 20 * time.Second, rival: 10 * time.Second, verify: time.Minute}
 }
 
-// Publish appends the segments through a lineage entry, and returns nil once every replica is online and a query
-// has confirmed their rows and nulls.
+// Publish adds the segments through a lineage entry, and returns nil once every replica is online and queries
+// have confirmed their rows and nulls, and no longer find those of the replaced segments.
 //
 // On an error nothing is published and the uploads are removed, unless the error's code is Unverified: then the
 // rows are, or may be, in the table. Canceling ctx stops the load only until its entry is completed.
@@ -71,6 +74,7 @@ type publication struct {
 	client   *pinot.Client
 	table    string
 	names    []string
+	replaced map[string]bool
 	surveyor *surveyor
 	patience patience
 	// endSent is set once the entry may have been completed.
@@ -80,7 +84,11 @@ type publication struct {
 func newPublication(client *pinot.Client, request Request) *publication {
 	p := &publication{Request: request, client: client, table: request.Attempt.Table, patience: usualPatience()}
 	p.surveyor = newSurveyor(client, p.table)
-	p.surveyor.skip = p.Attempt.named
+	p.surveyor.skip = func(name string) bool { return isForeign(name) || p.Attempt.named(name) }
+	p.replaced = make(map[string]bool, len(request.Replaces))
+	for _, name := range request.Replaces {
+		p.replaced[name] = true
+	}
 	for _, segment := range request.Segments {
 		p.names = append(p.names, segment.Name)
 	}
@@ -93,9 +101,17 @@ func (p *publication) run(ctx context.Context) error {
 			return fmt.Errorf("segment %s was not named by this attempt", name)
 		}
 	}
-	if len(p.names) == 0 {
+	switch {
+	case len(p.names) > 0:
+		return p.publish(ctx)
+	case len(p.Replaces) > 0:
+		return p.removeOnly(ctx)
+	default:
 		return nil
 	}
+}
+
+func (p *publication) publish(ctx context.Context) error {
 	if err := p.refuseUsedNames(ctx); err != nil {
 		return err
 	}

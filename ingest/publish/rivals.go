@@ -30,6 +30,9 @@ func (p *publication) settleRivals(ctx context.Context) error {
 		if own.State != pinot.InProgress {
 			return p.superseded()
 		}
+		if err := p.checkReplaceable(view); err != nil {
+			return err
+		}
 		claims := slices.DeleteFunc(view.lineage, func(e pinot.LineageEntry) bool { return e.ID != own.ID && !p.isRival(e) })
 		switch {
 		case claims[len(claims)-1].ID != own.ID:
@@ -58,13 +61,13 @@ func (p *publication) revertRival(ctx context.Context, id string) error {
 
 func (p *publication) wouldDouble(segment record) bool {
 	sameRun := p.Attempt.Run != "" && segment.Run == p.Attempt.Run
-	return (!p.Again || sameRun) && segment.holdsAny(p.Attempt.Fingerprints)
+	return (!p.Again || sameRun) && !p.replaced[segment.name] && segment.holdsAny(p.Attempt.Fingerprints)
 }
 
 // isRival reports whether entry is an unfinished one of Decant's, with the same set of inputs or an uploaded segment
 // that holds one of them.
 func (p *publication) isRival(entry pinot.LineageEntry) bool {
-	foreign := func(name string) bool { return digestIn(name) == "" || p.Attempt.named(name) }
+	foreign := func(name string) bool { return isForeign(name) || p.Attempt.named(name) }
 	if entry.State != pinot.InProgress || slices.ContainsFunc(entry.To, foreign) {
 		return false
 	}

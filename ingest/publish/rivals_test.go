@@ -47,16 +47,21 @@ func TestR48RetrysRowsSurviveTheCleanUp(t *testing.T) {
 		assert.NotContains(t, namesOf(dead), name)
 	}
 
-	require.NoError(t, pinot.Poll(t.Context(), 2*time.Minute, func() (bool, error) {
-		response, err := http.Get(testenv.Pinot(t).Controller + "/periodictask/run?taskname=RetentionManager&type=OFFLINE&tableName=" + f.table)
+	f.awaitCleanUp()
+	require.NoError(t, Confirm(t.Context(), f.client, f.table, []Input{file("a"), file("b")}))
+	f.requireHolds("a", "b")
+}
+
+// awaitCleanUp runs retention until it has dropped every lineage entry.
+func (f *fixture) awaitCleanUp() {
+	require.NoError(f, pinot.Poll(f.Context(), 2*time.Minute, func() (bool, error) {
+		response, err := http.Get(testenv.Pinot(f).Controller + "/periodictask/run?taskname=RetentionManager&type=OFFLINE&tableName=" + f.table)
 		if err != nil {
 			return false, err
 		}
-		lineage, err := f.client.Lineage(t.Context(), f.table)
+		lineage, err := f.client.Lineage(f.Context(), f.table)
 		return len(lineage) == 0, errors.Join(err, response.Body.Close())
 	}))
-	require.NoError(t, Confirm(t.Context(), f.client, f.table, []Input{file("a"), file("b")}))
-	f.requireHolds("a", "b")
 }
 
 func TestDeadEntryIsFoundByItsNameOrItsUploads(t *testing.T) {
@@ -98,22 +103,7 @@ func TestOverlapThatWasUnknownAtTheStartIsFoundBeforeTheEnd(t *testing.T) {
 func TestRunRevertedJustAfterItsEndDoesNotReportSuccess(t *testing.T) {
 	f := newFixture(t)
 	first, second := f.request("first", "a"), f.request("second", "a")
-	decided, ended := make(chan struct{}), make(chan struct{})
-	late := f.through(pinottest.Once(t, http.MethodPost, "/revertReplaceSegments", pinottest.Before(func() {
-		close(decided)
-		<-ended
-	})))
-	var rival sync.WaitGroup
-	client := f.through(
-		pinottest.Once(t, http.MethodPost, "/endReplaceSegments", pinottest.Before(func() {
-			rival.Go(func() { assert.NoError(t, Publish(t.Context(), late, second)) })
-			<-decided
-		})),
-		pinottest.Once(t, http.MethodPost, "/endReplaceSegments", pinottest.After(func() { close(ended) })))
-
-	err := Publish(t.Context(), client, first)
-	rival.Wait()
-	requireProblem(t, err, problem.Conflict, "took over")
+	requireOvertakenAtTheEnd(f, first, second)
 	f.requireHolds("a")
 }
 

@@ -44,10 +44,38 @@ func held(ctx context.Context, client *pinot.Client, table string, counts func(P
 	return inputs, nil
 }
 
-// record is one of Decant's segments, as the controller describes it.
+// Holding is a segment that queries see.
+type Holding struct {
+	Name string
+	// Bytes is the size of the archive. StartTime and EndTime are inclusive epoch milliseconds, or both 0.
+	Rows, Bytes, StartTime, EndTime int64
+	// Provenance is nil for another tool's segment.
+	Provenance *Provenance
+}
+
+// Holdings returns the segments that queries see, by name.
+func Holdings(ctx context.Context, client *pinot.Client, table string) ([]Holding, error) {
+	s := newSurveyor(client, table)
+	s.skip = func(string) bool { return false }
+	view, err := s.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	holdings := make([]Holding, len(view.visible))
+	for i, r := range view.visible {
+		holdings[i] = Holding{Name: r.name, Rows: r.stored.Rows, Bytes: r.stored.Bytes, StartTime: r.stored.StartTime, EndTime: r.stored.EndTime}
+		if r.ours {
+			holdings[i].Provenance = &r.Provenance
+		}
+	}
+	return holdings, nil
+}
+
+// record is a segment as the controller describes it.
 type record struct {
-	name string
-	rows int64
+	name   string
+	stored pinot.SegmentMetadata
+	ours   bool
 	Provenance
 }
 
@@ -61,11 +89,15 @@ type surveyor struct {
 }
 
 func newSurveyor(client *pinot.Client, table string) *surveyor {
-	return &surveyor{client: client, table: table, records: map[string]record{}, skip: func(string) bool { return false }}
+	return &surveyor{client: client, table: table, records: map[string]record{}, skip: isForeign}
 }
+
+func isForeign(segment string) bool { return digestIn(segment) == "" }
 
 type survey struct {
 	lineage []pinot.LineageEntry
+	// shown has every segment that queries see, and visible those of them whose records were read.
+	shown   map[string]bool
 	visible []record
 }
 
@@ -88,8 +120,9 @@ func (s *surveyor) survey(ctx context.Context) (survey, error) {
 		return survey{}, err
 	}
 	shown := visibility(before, lineage)
-	view := survey{lineage: lineage}
+	view := survey{lineage: lineage, shown: make(map[string]bool, len(after))}
 	for _, name := range after {
+		view.shown[name] = shown[name]
 		if segment, ok := s.records[name]; ok && shown[name] {
 			view.visible = append(view.visible, segment)
 		}
@@ -119,18 +152,23 @@ func visibility(segments []string, lineage []pinot.LineageEntry) map[string]bool
 func (s *surveyor) readRecords(ctx context.Context, names []string) error {
 	unread := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, known := s.records[name]
-		return known || digestIn(name) == "" || s.skip(name)
+		return known || s.skip(name)
 	})
 	found, err := s.client.SegmentMetadata(ctx, s.table, unread)
 	if err != nil {
 		return err
 	}
 	for name, metadata := range found {
+		_, ours := metadata.Custom[provenanceKey]
+		if ours = ours && !isForeign(name); !ours {
+			metadata.Custom = nil // A tool that merges segments may copy one's record.
+		}
 		provenance, err := parseProvenance(metadata.Custom)
 		if err != nil {
 			return problem.New(problem.Conflict, "Segment %s has a damaged record of its inputs, so a load could double its rows. Delete that segment and load its files again.", name).Because(err)
 		}
-		s.records[name] = record{name: name, rows: metadata.Rows, Provenance: provenance}
+		metadata.Custom = nil
+		s.records[name] = record{name: name, stored: metadata, ours: ours, Provenance: provenance}
 	}
 	return nil
 }

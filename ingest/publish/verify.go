@@ -29,7 +29,7 @@ func confirm(ctx context.Context, client *pinot.Client, table string, inputs []I
 	fingerprints, found := fingerprintsOf(inputs), map[string]bool{}
 	for _, segment := range view.visible {
 		if segment.holdsAny(fingerprints) {
-			want.segments, want.rows = append(want.segments, segment.name), want.rows+segment.rows
+			want.segments, want.rows = append(want.segments, segment.name), want.rows+segment.stored.Rows
 			for _, input := range segment.Inputs {
 				found[input.Fingerprint] = true
 			}
@@ -52,7 +52,7 @@ func (p *publication) verify(ctx context.Context) error {
 	if err := p.outlastRivals(ctx); err != nil {
 		return err
 	}
-	want := expectation{client: p.client, table: p.table, segments: p.names, nulls: p.Nulls}
+	want := expectation{client: p.client, table: p.table, segments: p.names, nulls: p.Nulls, gone: p.Replaces}
 	for _, segment := range p.Segments {
 		want.rows += segment.Rows
 	}
@@ -70,12 +70,16 @@ type expectation struct {
 	segments []string
 	rows     int64
 	nulls    map[string]int64
+	// gone names segments that queries must not reach.
+	gone []string
 }
 
 // mismatch is a count that differs from the one expected.
 type mismatch struct {
 	what        string
 	found, want int64
+	// final is set when waiting cannot mend it.
+	final bool
 }
 
 func (m mismatch) Error() string {
@@ -88,7 +92,7 @@ func (e expectation) await(ctx context.Context, limit time.Duration) error {
 	err := pinot.Poll(ctx, limit, func() (bool, error) {
 		failure = e.check(ctx)
 		if differs, ok := errors.AsType[mismatch](failure); ok {
-			return differs.found > differs.want, nil
+			return differs.final, nil
 		}
 		_, answered := errors.AsType[*pinot.QueryError](failure)
 		code := problem.CodeOf(failure)
@@ -113,6 +117,9 @@ func (e expectation) check(ctx context.Context) error {
 	if err := e.compare(ctx, "rows", "", e.rows); err != nil {
 		return err
 	}
+	if err := e.checkGone(ctx); err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelQueries)
 	var neverNull []string
@@ -131,6 +138,16 @@ func (e expectation) check(ctx context.Context) error {
 		})
 	}
 	return group.Wait()
+}
+
+func (e expectation) checkGone(ctx context.Context) error {
+	e.segments = e.gone
+	err := e.compare(ctx, "rows in the replaced segments", "", 0)
+	if differs, ok := errors.AsType[mismatch](err); ok {
+		differs.final = false
+		return differs
+	}
+	return err
 }
 
 const columnsPerQuery = 100
@@ -161,7 +178,7 @@ func (e expectation) compare(ctx context.Context, what, condition string, want i
 		}
 	}
 	if found != want {
-		return mismatch{what, found, want}
+		return mismatch{what: what, found: found, want: want, final: found > want}
 	}
 	return nil
 }

@@ -4,9 +4,10 @@ package segment
 //
 //	NAME/
 //	NAME/v3/
-//	NAME/v3/metadata.properties
 //	NAME/v3/creation.meta        i64 CRC, i64 epoch milliseconds
 //	NAME/v3/index_map
+//	NAME/v3/metadata.properties
+//	NAME/v3/decant-*             attachments, which Pinot ignores
 //	NAME/v3/columns.psf
 
 import (
@@ -17,33 +18,53 @@ import (
 	"time"
 )
 
+const (
+	metadataFile     = "metadata.properties"
+	creationFile     = "creation.meta"
+	indexMapFile     = "index_map"
+	indexesFile      = "columns.psf"
+	attachmentPrefix = "decant-"
+)
+
+// archived is a file in the v3 folder.
+type archived struct {
+	name    string
+	content []byte
+}
+
 // checksum is only a version stamp, which Pinot never computes again. It must follow the content and not the clock.
-func checksum(indexes, properties []byte) int64 {
-	return int64(crc32.Update(crc32.ChecksumIEEE(indexes), crc32.IEEETable, properties))
+func checksum(indexes []byte, others []archived) int64 {
+	crc := crc32.ChecksumIEEE(indexes)
+	for _, file := range others {
+		crc = crc32.Update(crc, crc32.IEEETable, file.content)
+	}
+	return int64(crc)
 }
 
 type archiver struct{ gzip gzipWriter }
 
 // write returns the size of the archive.
-func (a *archiver) write(out io.Writer, name string, properties []byte, crc int64, indexes *indexFile) (int64, error) {
+func (a *archiver) write(out io.Writer, name string, files []archived, crc int64, indexes *indexFile) (int64, error) {
 	if err := a.gzip.start(out); err != nil {
 		return 0, err
 	}
 	archive, now := tar.NewWriter(&a.gzip), time.Now()
 	creation := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(crc)), uint64(now.UnixMilli()))
-	entries := []struct {
-		path    string
-		content []byte
-	}{{"/", nil}, {"/v3/", nil}, {"/v3/metadata.properties", properties}, {"/v3/creation.meta", creation}, {"/v3/index_map", indexes.indexMap()}}
-	for _, entry := range entries {
-		if err := archive.WriteHeader(header(name+entry.path, len(entry.content), now)); err != nil {
+	folder := name + "/v3/"
+	for _, path := range []string{name + "/", folder} {
+		if err := archive.WriteHeader(header(path, 0, now)); err != nil {
+			return 0, err
+		}
+	}
+	for _, entry := range append([]archived{{creationFile, creation}, {indexMapFile, indexes.indexMap()}}, files...) {
+		if err := archive.WriteHeader(header(folder+entry.name, len(entry.content), now)); err != nil {
 			return 0, err
 		}
 		if _, err := archive.Write(entry.content); err != nil {
 			return 0, err
 		}
 	}
-	if err := archive.WriteHeader(header(name+"/v3/columns.psf", len(indexes.data), now)); err != nil {
+	if err := archive.WriteHeader(header(folder+indexesFile, len(indexes.data), now)); err != nil {
 		return 0, err
 	}
 	for i, index := range indexes.indexes {

@@ -12,6 +12,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"strconv"
 )
 
 const maxScale = math.MaxInt16
@@ -105,4 +106,38 @@ func appendLargeInteger(dst []byte, digits string, negative bool) []byte {
 		dst = append(dst, b^flip)
 	}
 	return dst
+}
+
+// appendDecimalText is the reverse of appendDecimal.
+func appendDecimalText(dst, stored []byte) []byte {
+	scale, body := int(binary.BigEndian.Uint16(stored)), stored[2:]
+	var space [24]byte
+	var digits []byte
+	if len(body) <= 8 {
+		unscaled := int64(int8(body[0]))
+		for _, b := range body[1:] {
+			unscaled = unscaled<<8 | int64(b)
+		}
+		digits = strconv.AppendInt(space[:0], unscaled, 10)
+	} else {
+		unscaled := new(big.Int).SetBytes(body)
+		if body[0] >= 0x80 {
+			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(body))))
+		}
+		digits = unscaled.Append(space[:0], 10)
+	}
+	if digits[0] == '-' {
+		dst, digits = append(dst, '-'), digits[1:]
+	}
+	whole := max(len(digits)-scale, 0)
+	if dst = append(dst, digits[:whole]...); whole == 0 {
+		dst = append(dst, '0')
+	}
+	if scale > 0 {
+		dst = append(dst, '.')
+	}
+	for range scale - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits[whole:]...)
 }

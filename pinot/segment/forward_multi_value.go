@@ -9,12 +9,16 @@ package segment
 
 const valuesPerGroup = 2048
 
+func rowsPerGroup(values, rows int) int {
+	average := values / rows
+	return (valuesPerGroup + average - 1) / average
+}
+
 // appendMultiValue needs a value in every row.
 func appendMultiValue(dst []byte, ids, rowEnds []uint32, width int) []byte {
-	average := len(ids) / len(rowEnds)
-	rowsPerGroup := (valuesPerGroup + average - 1) / average
+	group := rowsPerGroup(len(ids), len(rowEnds))
 	dst = appendInt32s(dst, 0)
-	for row := rowsPerGroup; row < len(rowEnds); row += rowsPerGroup {
+	for row := group; row < len(rowEnds); row += group {
 		dst = appendInt32s(dst, int(rowEnds[row-1]))
 	}
 	before := len(dst)

@@ -135,6 +135,7 @@ func FuzzDecimal(f *testing.F) {
 		require.Equal(t, x.Cmp(y), compareDecimals(canonicalA, canonicalB))
 
 		stored := appendDecimal(nil, canonicalA)
+		require.Equal(t, canonicalA, appendDecimalText(nil, stored))
 		scale, body := binary.BigEndian.Uint16(stored), stored[2:]
 		unscaled := new(big.Int).SetBytes(body)
 		if body[0] >= 0x80 {

@@ -73,6 +73,9 @@ func isPlainName(name string) bool {
 	})
 }
 
+// creator marks the segments that Reader can read.
+const creator = "decant"
+
 type properties []byte
 
 func (p *properties) set(key, value string) {
@@ -94,7 +97,7 @@ func (w *Writer) properties() ([]byte, error) {
 		return nil, fmt.Errorf("segment %q of table %q needs names of ASCII letters, digits and _ - . only", meta.Name, meta.Table)
 	}
 	var p properties
-	p.set("creator.version", "decant")
+	p.set("creator.version", creator)
 	p.set("segment.name", meta.Name)
 	p.set("segment.table.name", meta.Table)
 	p.set("segment.index.version", "v3")
@@ -110,6 +113,8 @@ func (w *Writer) properties() ([]byte, error) {
 			return nil, fmt.Errorf("the time column %s was not added", meta.TimeColumn)
 		}
 		p.set("segment.time.column.name", meta.TimeColumn)
+	}
+	if w.end != 0 {
 		p.set("segment.start.time", strconv.FormatInt(w.start, 10))
 		p.set("segment.end.time", strconv.FormatInt(w.end, 10))
 		p.set("segment.time.unit", "MILLISECONDS")

@@ -72,8 +72,12 @@ func (tr *trial) allColumns() []column {
 	return append(slices.Clone(tr.columns), column{segment.Column{Name: "row_index", Role: segment.Metric, Raw: true}, numbers})
 }
 
+// attachment goes into every trial, to show that Pinot ignores it.
+const attachment = "not for Pinot"
+
 func (tr *trial) write(t *testing.T, w *segment.Writer, table string) string {
 	w.Start(segment.Meta{Name: table + "_0", Table: table, TimeColumn: tr.timeColumn})
+	w.Attach("note", []byte(attachment))
 	for _, c := range tr.allColumns() {
 		require.NoError(t, w.Add(c.Column, c.Vector))
 	}

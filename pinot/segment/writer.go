@@ -49,10 +49,11 @@ type Summary struct {
 // Writer builds one segment at a time, a column at a time. The zero value is ready. It keeps its buffers from one
 // segment to the next, and is not safe for concurrent use.
 type Writer struct {
-	meta       Meta
-	rows       int
-	columns    []columnMetadata
-	start, end int64
+	meta        Meta
+	rows        int
+	columns     []columnMetadata
+	start, end  int64
+	attachments []archived
 	// failure makes Finish refuse a segment to which a column could not be added.
 	failure error
 
@@ -66,7 +67,16 @@ type Writer struct {
 // Start begins a segment and drops any unfinished one.
 func (w *Writer) Start(meta Meta) {
 	w.meta, w.rows, w.columns, w.start, w.end, w.failure = meta, 0, w.columns[:0], 0, 0, nil
+	w.attachments = nil
 	w.indexes.reset()
+}
+
+// Attach stores a copy of data in the archive, where Pinot ignores it and Reader.Attachment finds it.
+func (w *Writer) Attach(name string, data []byte) {
+	if !isPlainName(name) && w.failure == nil {
+		w.failure = fmt.Errorf("attachment %q needs a name of ASCII letters, digits and _ - . only", name)
+	}
+	w.attachments = append(w.attachments, archived{attachmentPrefix + name, slices.Clone(data)})
 }
 
 // Add stores one column. Every column has the same rows, in the same order, and there is at least one row. A column
@@ -202,6 +212,18 @@ func (w *Writer) Finish(out io.Writer) (Summary, error) {
 	if len(w.columns) == 0 {
 		return Summary{}, errors.New("a segment needs a column")
 	}
+	return w.finish(out)
+}
+
+// WriteEmpty writes a segment without rows or columns, which any table takes. Its time range is the earliest
+// instant allowed, so that it moves no hybrid table's time boundary.
+func WriteEmpty(out io.Writer, meta Meta) (Summary, error) {
+	meta.TimeColumn = ""
+	w := Writer{meta: meta, start: MinTime, end: MinTime}
+	return w.finish(out)
+}
+
+func (w *Writer) finish(out io.Writer) (Summary, error) {
 	properties, err := w.properties()
 	if err != nil {
 		return Summary{}, err
@@ -210,8 +232,9 @@ func (w *Writer) Finish(out io.Writer) (Summary, error) {
 	for _, column := range w.columns {
 		summary.Nulls[column.Name] = int64(column.nulls)
 	}
-	summary.CRC = checksum(w.indexes.data, properties)
-	if summary.Bytes, err = w.archiver.write(out, w.meta.Name, properties, summary.CRC, &w.indexes); err != nil {
+	files := append([]archived{{metadataFile, properties}}, w.attachments...)
+	summary.CRC = checksum(w.indexes.data, files)
+	if summary.Bytes, err = w.archiver.write(out, w.meta.Name, files, summary.CRC, &w.indexes); err != nil {
 		return Summary{}, fmt.Errorf("write segment %s: %w", w.meta.Name, err)
 	}
 	return summary, nil

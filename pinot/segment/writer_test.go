@@ -19,7 +19,7 @@ import (
 )
 
 // unpack reads an archive as a single gzip member, with the standard library.
-func unpack(t *testing.T, archive []byte) (paths []string, files map[string]string) {
+func unpack(t testing.TB, archive []byte) (paths []string, files map[string]string) {
 	rest := bytes.NewReader(archive)
 	member, err := gzip.NewReader(rest)
 	require.NoError(t, err)
@@ -52,7 +52,7 @@ func TestArchiveIsOneGzipMemberWithFoldersFirst(t *testing.T) {
 	summary := writeAll(t, new(segment.Writer), &archive, eventColumns(20_000)...)
 	paths, _ := unpack(t, archive.Bytes())
 	assert.Equal(t, []string{
-		"events_0/", "events_0/v3/", "events_0/v3/metadata.properties", "events_0/v3/creation.meta", "events_0/v3/index_map", "events_0/v3/columns.psf",
+		"events_0/", "events_0/v3/", "events_0/v3/creation.meta", "events_0/v3/index_map", "events_0/v3/metadata.properties", "events_0/v3/columns.psf",
 	}, paths)
 	assert.EqualValues(t, archive.Len(), summary.Bytes)
 	assert.EqualValues(t, 20_000, summary.Rows)

@@ -1,0 +1,132 @@
+package segment
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"decant/batch"
+	"decant/problem"
+)
+
+// Reader gives back the columns of a segment that a Writer made, and of no other. It holds the unpacked archive in
+// memory, and is not safe for concurrent use.
+type Reader struct {
+	files map[string][]byte
+	// settings holds the lines of both metadata.properties and index_map.
+	settings map[string]string
+	rows     int
+	zstd     *zstd.Decoder
+}
+
+const (
+	maxArchiveBytes = 4 << 30
+	// trustedSize is how much is allocated on the word of a tar header.
+	trustedSize = 256 << 20
+)
+
+var errDamaged = errors.New("an index does not fit its metadata")
+
+func unreadable(cause error) error {
+	return problem.New(problem.BadInput, "A segment is damaged, or was not written by Decant. Delete it and load its files again.").Because(cause)
+}
+
+// Open reads a segment's archive to its end.
+func Open(archive io.Reader) (*Reader, error) {
+	files, err := unpack(archive)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return newReader(files)
+}
+
+func unpack(archive io.Reader) (map[string][]byte, error) {
+	plain, err := gzip.NewReader(archive)
+	if err != nil {
+		return nil, err
+	}
+	limited := io.LimitReader(plain, maxArchiveBytes)
+	files, entries := map[string][]byte{}, tar.NewReader(limited)
+	for {
+		header, err := entries.Next()
+		if errors.Is(err, io.EOF) {
+			_, err = io.Copy(io.Discard, limited) // The checksum comes last.
+			return files, err
+		}
+		if err != nil {
+			return nil, err
+		}
+		if header.Typeflag != tar.TypeReg {
+			continue
+		}
+		content := bytes.NewBuffer(make([]byte, 0, min(header.Size, trustedSize)+bytes.MinRead))
+		if _, err := content.ReadFrom(io.LimitReader(entries, maxArchiveBytes)); err != nil {
+			return nil, err
+		}
+		files[path.Base(header.Name)] = content.Bytes()
+	}
+}
+
+func newReader(files map[string][]byte) (*Reader, error) {
+	r := &Reader{files: files, settings: map[string]string{}}
+	for line := range strings.Lines(string(files[metadataFile]) + string(files[indexMapFile])) {
+		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " = ")
+		r.settings[key] = value
+	}
+	if r.settings["creator.version"] != creator {
+		return nil, unreadable(errors.New("another tool made the segment"))
+	}
+	if r.rows = r.number("segment.total.docs"); r.rows < 0 || r.rows > maxColumnBytes/4 {
+		return nil, unreadable(errDamaged)
+	}
+	return r, nil
+}
+
+// Rows returns the number of rows.
+func (r *Reader) Rows() int { return r.rows }
+
+// Attachment returns what Writer.Attach stored under that name, or nil.
+func (r *Reader) Attachment(name string) []byte { return r.files[attachmentPrefix+name] }
+
+// Column resets into to the column's type and fills it with the stored values, nulls as nulls.
+func (r *Reader) Column(name string, into *batch.Vector) (found bool, err error) {
+	key := "column." + name + "."
+	t, found := r.settings[key+"dataType"]
+	if !found {
+		return false, nil
+	}
+	into.Reset(batch.Type(t), r.settings[key+"isSingleValues"] == "false")
+	c := &columnReader{Reader: r, name: name, into: into, nulls: make([]bool, r.rows)}
+	if _, ok := r.settings[name+"."+nullVectorIndex+".size"]; ok {
+		c.readNulls()
+	}
+	switch {
+	case !isType(into.Type):
+		c.damaged = true
+	case r.settings[key+"hasDictionary"] == "true":
+		c.readWithDictionary()
+	default:
+		c.readRaw()
+	}
+	if c.damaged || into.Rows() != r.rows {
+		return true, unreadable(fmt.Errorf("column %s: %w", name, errDamaged))
+	}
+	return true, nil
+}
+
+// number returns -1 for a setting that is not one.
+func (r *Reader) number(key string) int {
+	n, err := strconv.Atoi(r.settings[key])
+	if err != nil {
+		return -1
+	}
+	return n
+}
