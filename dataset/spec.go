@@ -126,7 +126,7 @@ const (
 	Raw        Encoding = "raw"
 )
 
-// NoTimeColumn, as Table.TimeColumn, asks for a table without one. It is not a legal column name.
+// NoTimeColumn is the Table.TimeColumn of a table without one. It is not a legal column name.
 const NoTimeColumn = "-"
 
 // Table holds the settings of the Pinot table.

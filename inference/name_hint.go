@@ -43,9 +43,9 @@ var (
 		calendar:   wordSet(`year yr yyyy fy month day weekday dow week quarter qtr hour minute season date period`),
 		coordinate: wordSet(`lat latitude lon lng longitude easting northing`),
 		version:    wordSet(`version ver release revision firmware sdk semver`),
-		count:      wordSet(`count counts cnt views clicks visits impressions votes likes population`),
+		count:      wordSet(`count counts cnt qty quantity views clicks visits impressions votes likes population`),
 		measure: wordSet(`amount amt price cost costs total sum revenue sales profit margin tax discount fee fees fare tip balance
-			salary wage wages pay income budget spend spent paid payment charge charges value val worth qty quantity units duration
+			salary wage wages pay income budget spend spent paid payment charge charges value val worth units duration
 			elapsed latency delay distance length width height depth weight mass size area volume bytes kb mb gb speed rate ratio
 			pct percent percentage share score points rating avg average mean median min max std temp temperature pressure humidity
 			age capacity usage ms millis seconds secs minutes mins hours days weeks months years km miles meters kg usd eur gbp`),

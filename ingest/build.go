@@ -46,8 +46,8 @@ func Build(ctx context.Context, inputs []Input, draft dataset.Spec, out string, 
 	if err != nil {
 		return nil, diskProblem(err)
 	}
-	defer os.RemoveAll(aside) //nolint:errcheck // at worst a hidden folder stays
-	set := r.planSegments(f)
+	defer os.RemoveAll(aside)
+	set := r.planSegments(f, f.outlets(), f.inputs)
 	if err := set.build(ctx, aside); err != nil {
 		return nil, err
 	}

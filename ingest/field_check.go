@@ -109,27 +109,30 @@ func likeness(a, b string) float64 {
 	return score
 }
 
-// describeFields warns of columns that stay null and of fields that are not loaded, once for files that are alike.
-func describeFields(files []fileOutcome, columns []dataset.Column) []string {
-	type group struct {
-		fields []string
-		names  []string
-	}
-	var groups []*group
-	byFields := map[string]*group{}
+// fileGroup is the files that have the same fields.
+type fileGroup struct{ fields, names []string }
+
+func groupByFields(files []fileOutcome) []*fileGroup {
+	var groups []*fileGroup
+	byFields := map[string]*fileGroup{}
 	for _, file := range files {
 		for _, p := range file.parts {
 			fields := p.allFields()
 			key := strings.Join(slices.Sorted(slices.Values(fields)), "\x00")
 			if byFields[key] == nil {
-				byFields[key] = &group{fields: fields}
+				byFields[key] = &fileGroup{fields: fields}
 				groups = append(groups, byFields[key])
 			}
 			byFields[key].names = append(byFields[key].names, p.name)
 		}
 	}
+	return groups
+}
+
+// describeFields warns of columns that stay null and of fields that are not loaded, once for files that are alike.
+func describeFields(files []fileOutcome, columns []dataset.Column) []string {
 	var warnings []string
-	for _, g := range groups {
+	for _, g := range groupByFields(files) {
 		fit := fitOf(columns, g.fields)
 		if len(fit.missing) > 0 && len(g.fields) > 0 {
 			warnings = append(warnings, fmt.Sprintf("In %s there is no %s, so those rows hold null there.", wording.List(g.names), wording.List(fit.missing)))

@@ -28,6 +28,8 @@ type Options struct {
 	Rejects func(Reject) error
 	// Only limits the run to some lines of some files, named as a Reject names them.
 	Only map[string][]int64
+	// Follow is set by a sync.
+	Follow *Follow
 }
 
 // run is what Build and Load share: the way from inputs to staged rows that are fit to publish.
@@ -67,7 +69,8 @@ func (r *run) read(ctx context.Context, inputs []Input, draft dataset.Spec) (*fi
 	return s.run(ctx)
 }
 
-func newResult(spec dataset.Spec) *Result {
+// NewResult returns the Result of a run that did nothing.
+func NewResult(spec dataset.Spec) *Result {
 	return &Result{
 		Table: spec.Name, Spec: spec, Segments: []string{}, Replaced: []string{}, AlreadyLoaded: []string{},
 		Rejects: []Reject{}, RejectCauses: []RejectCause{}, Warnings: []string{},
@@ -87,7 +90,7 @@ func (r *run) judge(f *findings) (*Result, error) {
 	if err := f.problems().Err(); err != nil {
 		return nil, f.AtDraft(err)
 	}
-	result := newResult(f.Spec)
+	result := NewResult(f.Spec)
 	result.Receipt, result.Warnings = f.receipt(), append(result.Warnings, f.warnings...)
 	result.Rejects, result.RejectCauses = f.rejects()
 	if result.Receipt.Read == 0 && r.existing == nil {

@@ -37,19 +37,23 @@ type segmentSet struct {
 	segments []publish.Segment
 }
 
-func (r *run) planSegments(f *findings) *segmentSet {
-	var lanes []*staging.Lane
-	for _, outlet := range f.outlets() {
-		lanes = append(lanes, outlet.staged)
-	}
-	table := f.Spec.Table
-	cuts := staging.Plan(lanes, staging.Limits{
+func segmentLimits(table dataset.Table) staging.Limits {
+	return staging.Limits{
 		Rows: int64(cmp.Or(table.SegmentRows, defaultSegmentRows)), Bytes: int64(cmp.Or(table.SegmentMB, defaultSegmentMB)) << 20,
 		Inputs: publish.MaxInputs,
-	})
+	}
+}
+
+// planSegments cuts the outlets' rows, which number the given inputs: those of the findings, and then any carried ones.
+func (r *run) planSegments(f *findings, outlets []*outlet, inputs []Input) *segmentSet {
+	var lanes []*staging.Lane
+	for _, outlet := range outlets {
+		lanes = append(lanes, outlet.staged)
+	}
+	cuts := staging.Plan(lanes, segmentLimits(f.Spec.Table))
 	return &segmentSet{
 		spec: f.Spec, attempt: publish.NewAttempt(f.Spec.Name, r.Run, publishedInputs(f.inputs)),
-		cuts: cuts, inputs: f.inputs, progress: r.progress, segments: make([]publish.Segment, len(cuts)),
+		cuts: cuts, inputs: inputs, progress: r.progress, segments: make([]publish.Segment, len(cuts)),
 	}
 }
 
@@ -134,8 +138,9 @@ func (b *segmentBuilder) build(ctx context.Context, n int, dir string) error {
 		firstDay, lastDay = spellDay(cut.FirstDay), spellDay(cut.LastDay)
 	}
 	name := b.attempt.SegmentName(n, firstDay, lastDay)
-	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: b.provenance(n).Custom()})
-	if err := b.addColumns(ctx, cut); err != nil {
+	provenance := b.provenance(n)
+	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: provenance.Custom()})
+	if err := b.addColumns(ctx, cut, provenance); err != nil {
 		return err
 	}
 	file, err := os.Create(filepath.Join(dir, name+segmentSuffix))
@@ -151,13 +156,14 @@ func spellDay(day int64) string {
 	return time.UnixMilli(day * literal.MillisPerDay).UTC().Format(time.DateOnly)
 }
 
-func (b *segmentBuilder) addColumns(ctx context.Context, cut *staging.Cut) error {
+func (b *segmentBuilder) addColumns(ctx context.Context, cut *staging.Cut, provenance publish.Provenance) error {
 	var order []int32
 	if i := slices.IndexFunc(b.columns, func(c dataset.Column) bool { return c.Name == b.spec.Table.SortedColumn }); i >= 0 {
 		if err := b.read(cut, i); err != nil {
 			return err
 		}
 		order = b.columns[i].Segment().SortOrder(&b.vector)
+		b.writer.Attach(originsFile, originsOf(provenance.Inputs, order))
 	}
 	count := int64(len(b.columns))
 	for i, column := range b.columns {

@@ -156,13 +156,11 @@ func (c *converter) addRow(kind batch.Kind, text []byte) cause {
 
 func (c *converter) isMarker(text []byte) bool {
 	text = literal.Trim(text)
-	for _, marker := range c.column.NullValues {
-		if string(text) == marker {
-			c.changes[MarkerToNull]++
-			return true
-		}
+	found := slices.ContainsFunc(c.column.NullValues, func(marker string) bool { return string(text) == marker })
+	if found {
+		c.changes[MarkerToNull]++
 	}
-	return false
+	return found
 }
 
 // addList takes a JSON list, text to split, or one value as a list of one.

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"slices"
+
 	"decant/dataset"
 )
 
@@ -28,9 +30,9 @@ func Match(wanted, present []string) []int {
 		return places
 	}
 	loose := map[string]int{}
-	for i := len(present) - 1; i >= 0; i-- {
+	for i, name := range slices.Backward(present) {
 		if !taken[i] {
-			loose[dataset.MatchKey(present[i])] = i
+			loose[dataset.MatchKey(name)] = i
 		}
 	}
 	for i, name := range wanted {

@@ -36,6 +36,6 @@ func appendJSONString(dst, text []byte) []byte {
 	buffer := bytes.NewBuffer(dst)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(string(text)) // a string always encodes
+	_ = encoder.Encode(string(text)) //nolint:errchkjson // a string always encodes
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }

@@ -14,8 +14,8 @@ type Limits struct {
 // Retention and backfill work by whole segments, so one that is large enough to be worth its overhead ends after
 // this many days, even with room to spare.
 const (
-	widestDays     = 10
-	worthwhileRows = 50_000
+	WidestDays     = 10
+	WorthwhileRows = 50_000
 )
 
 // Cut is the rows of one segment, ordered by input.
@@ -83,7 +83,7 @@ func (p *planner) addDay(day []piece, target float64) {
 	weight := p.weigh(day)
 	if len(p.current) > 0 {
 		isFull := p.weight+weight > 1+slack || p.weight+weight/2 > target || len(p.inputs)+p.newInputs(day) > p.limits.Inputs
-		if isFull || (p.rows >= worthwhileRows && day[0].day-p.current[0].day >= widestDays) {
+		if isFull || (p.rows >= WorthwhileRows && day[0].day-p.current[0].day >= WidestDays) {
 			p.close()
 		}
 	}

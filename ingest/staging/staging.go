@@ -65,7 +65,7 @@ func NewLane(dir string, timeColumn int) (*Lane, error) {
 	return &Lane{file: file, out: bufio.NewWriterSize(file, 64<<10), timeColumn: timeColumn}, nil
 }
 
-// Add copies rows from the numbered input. Inputs must come in ascending order.
+// Add copies rows from the numbered input.
 func (l *Lane) Add(input int, vectors []*batch.Vector) error {
 	if l.pending == nil {
 		l.pending = make([]batch.Vector, len(vectors))

@@ -1,0 +1,117 @@
+package ingest
+
+import (
+	"math/bits"
+	"slices"
+
+	"decant/dataset"
+	"decant/ingest/publish"
+	"decant/ingest/staging"
+	"decant/literal"
+	"decant/problem"
+	"decant/wording"
+)
+
+// Follow makes a Load part of a sync. An input then replaces the rows of any other version with its name, small
+// segments are merged on the way, and the Spec's drift policy applies. Queries see all of it happen at once.
+type Follow struct {
+	// Remove names inputs whose rows leave the table.
+	Remove []string
+	// RemoveOthers leaves only the given inputs' rows in the table.
+	RemoveOthers bool
+}
+
+// rewrite is the segments that a load replaces. Their rows are carried into new ones, unless they leave.
+type rewrite struct {
+	segments []publish.Holding
+	leaves   func(publish.Input) bool
+	// removes says that something leaves; otherwise the rewrite only merges.
+	removes bool
+}
+
+func (f *Follow) plan(holdings []publish.Holding, inputs []Input, table dataset.Table) rewrite {
+	current, named := map[string]bool{}, map[string]bool{}
+	for _, input := range inputs {
+		current[input.Fingerprint], named[input.Name] = true, true
+	}
+	for _, name := range f.Remove {
+		named[name] = true
+	}
+	r := rewrite{leaves: func(held publish.Input) bool {
+		return !current[held.Fingerprint] && (f.RemoveOthers || named[held.Name])
+	}}
+	var staying []publish.Holding
+	for _, h := range holdings {
+		switch {
+		case h.Provenance == nil && !f.RemoveOthers: // another tool's
+		case h.Provenance == nil || slices.ContainsFunc(h.Provenance.Inputs, r.leaves):
+			r.segments, r.removes = append(r.segments, h), true
+		default:
+			staying = append(staying, h)
+		}
+	}
+	r.segments = append(r.segments, worthMerging(staying, segmentLimits(table))...)
+	return r
+}
+
+func (r rewrite) names() []string {
+	names := []string{}
+	for _, h := range r.segments {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+// mergeBits makes a merge take 2^3 segments.
+const (
+	mergeBits = 3
+	mergeWays = 1 << mergeBits
+	// Values take about this many times the room of their archive.
+	expansion = 4
+)
+
+// worthMerging picks small segments once there are mergeWays of about one size, so that each row is rewritten only a
+// few times however many syncs follow.
+func worthMerging(holdings []publish.Holding, limits staging.Limits) []publish.Holding {
+	type tier struct {
+		size   int
+		period int64
+	}
+	tiers := map[tier][]publish.Holding{}
+	var picked []publish.Holding
+	for _, h := range holdings {
+		if h.Rows*mergeWays > limits.Rows || h.Bytes*expansion*mergeWays > limits.Bytes || len(h.Provenance.Inputs)*mergeWays > limits.Inputs {
+			continue
+		}
+		t := tier{size: bits.Len64(uint64(h.Rows)) / mergeBits, period: -1}
+		// Segments of this size that lie far apart in time would only be cut apart again.
+		if h.Rows >= staging.WorthwhileRows {
+			t.period = h.StartTime / literal.MillisPerDay / staging.WidestDays
+		}
+		if tiers[t] = append(tiers[t], h); len(tiers[t]) == mergeWays {
+			picked, tiers[t] = append(picked, tiers[t]...), nil
+		}
+	}
+	return picked
+}
+
+// checkDrift returns the fields that the table has no column for, and an error if the policy is to ask about them.
+func (l *load) checkDrift(f *findings) ([]string, error) {
+	if l.Follow == nil || l.existing == nil {
+		return nil, nil
+	}
+	var fields []string
+	known := slices.Concat(l.existing.Mapping.Columns, l.draft.Mapping.Columns)
+	for _, group := range groupByFields(f.files()) {
+		for _, field := range fitOf(known, group.fields).extra {
+			if !slices.Contains(fields, field) {
+				fields = append(fields, field)
+			}
+		}
+	}
+	if policy := l.draft.Sync.OnDrift; len(fields) == 0 || policy == dataset.AddColumns || policy == dataset.IgnoreFields {
+		return fields, nil
+	}
+	return fields, problem.New(problem.Drift, "Nothing was loaded, because the source has %s that table %s lacks: %s. Choose whether to add or ignore what is new.",
+		wording.Count(len(fields), "field", "fields"), l.draft.Name, wording.List(fields)).At("sync.on_drift")
+}
