@@ -1,0 +1,190 @@
+// Package bigquery reads tables and queries from Google BigQuery.
+package bigquery
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	storage "cloud.google.com/go/bigquery/storage/apiv1"
+	rest "google.golang.org/api/bigquery/v2"
+	"google.golang.org/api/option"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"decant/batch"
+	"decant/connectors"
+	"decant/connectors/internal/warehouse"
+	"decant/problem"
+)
+
+const (
+	googleEndpoint        = "https://bigquery.googleapis.com"
+	googleStorageEndpoint = "https://bigquerystorage.googleapis.com"
+)
+
+// Connector describes BigQuery.
+func Connector() connectors.Connector {
+	return connectors.Connector{
+		Kind: "bigquery", Label: "Google BigQuery", Help: "Read a table, a view or a query from BigQuery.",
+		Rows: true, PathExample: "my-project.sales.orders", Open: open, Guide: guide,
+		Settings: []connectors.Setting{
+			{
+				Key: "project", Label: "Billing project", Type: connectors.Line, Required: true, Example: "my-project", Check: checkProject,
+				Help: "The ID of the project that runs and pays for reads. The tables may be in other projects.",
+			},
+			{
+				Key: "auth", Label: "Sign in with", Type: connectors.OneOf, Required: true, Default: "service_account_key",
+				Help: "How Decant proves who it is to Google.",
+				Choices: []connectors.Choice{
+					{Value: "service_account_key", Label: "A service-account key"},
+					{Value: "ambient", Label: "The server's own identity", Ambient: true},
+				},
+			},
+			{
+				Key: "service_account_key", Label: "Service-account key", Type: connectors.Paragraph, Required: true, Secret: true, Check: checkKey,
+				When: &connectors.Condition{Key: "auth", Values: []string{"service_account_key"}},
+				Help: "The whole JSON file that Google Cloud gave when the key was made.",
+			},
+			{
+				Key: "max_bytes_billed", Label: "Most bytes billed per query", Type: connectors.Line, Example: "107374182400", Check: checkBytes,
+				Help: "BigQuery refuses, free of charge, a query that would bill more. Reading a whole table runs no query and is not capped.",
+			},
+			{
+				Key: "location", Label: "Location", Type: connectors.Line, Advanced: true, Example: "EU",
+				Help: "Where queries run. If empty, BigQuery takes it from the tables.",
+			},
+			{
+				Key: "endpoint", Label: "API endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Example: "https://bigquery.europe-west3.rep.googleapis.com", Help: "A regional or private address of the BigQuery API.",
+			},
+			{
+				Key: "storage_endpoint", Label: "Storage API endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Example: "https://bigquerystorage.europe-west3.rep.googleapis.com", Help: "The matching address of the Storage Read API. Give both endpoints or neither.",
+			},
+		},
+	}
+}
+
+var projectID = regexp.MustCompile(`^([a-z0-9.-]+:)?[a-z0-9][a-z0-9-]*$`)
+
+func checkProject(value string) string {
+	if !projectID.MatchString(value) {
+		return "Enter the project's ID, not its name: lower-case letters, digits and hyphens."
+	}
+	return ""
+}
+
+func checkBytes(value string) string {
+	if n, err := strconv.ParseInt(value, 10, 64); err != nil || n < 10<<20 {
+		return "Enter a whole number of bytes, at least 10485760: BigQuery bills no query for less."
+	}
+	return ""
+}
+
+func guide(_ context.Context, values connectors.Values, _ connectors.Environment) []connectors.Snippet {
+	project := values["project"]
+	if !projectID.MatchString(project) {
+		project = "PROJECT"
+	}
+	var commands []string
+	for _, role := range []string{"jobUser", "readSessionUser", "dataViewer"} {
+		commands = append(commands, "gcloud projects add-iam-policy-binding "+project+" --member=serviceAccount:ACCOUNT_EMAIL --role=roles/bigquery."+role)
+	}
+	return []connectors.Snippet{{
+		Title: "Roles for the service account", Text: strings.Join(commands, "\n"),
+		Help: "The first two belong on the billing project. The third may be granted on single datasets instead.",
+	}}
+}
+
+type explorer struct {
+	project, location string
+	maxBytesBilled    int64
+	endpoint          connectors.Endpoint
+	transport         *http.Transport
+	identity          *identity
+	api               *rest.Service
+	storage           *storage.BigQueryReadClient
+	scrub             connectors.Scrubber
+	backoff           connectors.Backoff
+}
+
+var _ connectors.RowSource = (*explorer)(nil)
+
+func open(ctx context.Context, values connectors.Values, env connectors.Environment) (connectors.DataSourceExplorer, error) {
+	if (values["endpoint"] == "") != (values["storage_endpoint"] == "") {
+		return nil, problem.New(problem.Invalid, "Only one of the two endpoints is set. Give both or neither.").At(connectors.Field("storage_endpoint"))
+	}
+	apiURL, apiErr := url.Parse(cmp.Or(values["endpoint"], googleEndpoint))
+	storageURL, storageErr := url.Parse(cmp.Or(values["storage_endpoint"], googleStorageEndpoint))
+	if err := errors.Join(apiErr, storageErr); err != nil {
+		return nil, err
+	}
+	e := &explorer{project: values["project"], location: values["location"], endpoint: connectors.Endpoint{URL: apiURL}, scrub: Connector().Scrubber(values)}
+	e.maxBytesBilled, _ = strconv.ParseInt(values["max_bytes_billed"], 10, 64) // Empty is 0, which is no cap.
+	e.transport = e.endpoint.Transport()
+
+	var err error
+	if client := withoutRedirects(e.transport); values["auth"] == "ambient" {
+		e.identity, err = ambientIdentity(env, client, apiURL, storageURL)
+	} else {
+		e.identity, err = keyIdentity(values["service_account_key"], client, apiURL)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Given a client and a connection, Google's libraries look for no credentials of their own.
+	e.api, err = rest.NewService(ctx, option.WithHTTPClient(withoutRedirects(signedTransport{e.identity, e.transport})),
+		option.WithEndpoint(apiURL.JoinPath("bigquery/v2/").String()), option.WithTelemetryDisabled())
+	if err != nil {
+		return nil, err
+	}
+	conn, err := e.storageConnection(storageURL)
+	if err != nil {
+		return nil, err
+	}
+	if e.storage, err = storage.NewBigQueryReadClient(ctx, option.WithGRPCConn(conn), option.WithTelemetryDisabled()); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return e, nil
+}
+
+func withoutRedirects(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// storageConnection returns a connection that dials when it is first used.
+func (e *explorer) storageConnection(address *url.URL) (*grpc.ClientConn, error) {
+	security, port := credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12}), "443"
+	if address.Scheme == "http" {
+		security, port = insecure.NewCredentials(), "80"
+	}
+	options := []grpc.DialOption{
+		grpc.WithTransportCredentials(security), grpc.WithDisableServiceConfig(),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(batch.MaxCellBytes)),
+	}
+	proxy, err := e.transport.Proxy(&http.Request{URL: address})
+	if err != nil {
+		return nil, warehouse.Unreachable("The Storage Read API", err).At(connectors.Field("storage_endpoint"))
+	}
+	// The transport's dialer refuses metadata addresses, but only gRPC's own can pass through a proxy.
+	if proxy == nil {
+		options = append(options, grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+			return e.transport.DialContext(ctx, "tcp", address)
+		}))
+	}
+	return grpc.NewClient("passthrough:///"+net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)), options...)
+}
+
+func (e *explorer) Close() error {
+	e.transport.CloseIdleConnections()
+	return e.storage.Close()
+}

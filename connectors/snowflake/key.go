@@ -1,0 +1,56 @@
+package snowflake
+
+import (
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"regexp"
+	"strings"
+
+	"github.com/youmark/pkcs8"
+
+	"decant/connectors"
+	"decant/problem"
+)
+
+var pemDressing = regexp.MustCompile(`-----[A-Z ]+-----|\\n|\s`)
+
+// parsePrivateKey takes a key in PEM form, also with its line breaks lost or escaped, or without its first and last lines.
+func parsePrivateKey(text, passphrase string) (*rsa.PrivateKey, error) {
+	fault := func(key, message string) error {
+		return problem.New(problem.Invalid, "%s", message).At(connectors.Field(key))
+	}
+	var der []byte
+	if block, _ := pem.Decode([]byte(text)); block != nil {
+		der = block.Bytes
+	} else {
+		der, _ = base64.StdEncoding.DecodeString(pemDressing.ReplaceAllString(text, "")) // What is not base64 is no key below.
+	}
+	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		return key, nil
+	}
+	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
+		if key, ok := key.(*rsa.PrivateKey); ok {
+			return key, nil
+		}
+		return nil, fault("private_key", "Snowflake takes only RSA keys. Make one with: openssl genrsa 2048")
+	}
+	if key := decrypt(der, passphrase); key != nil {
+		return key, nil
+	}
+	switch {
+	case !strings.Contains(text, "ENCRYPTED PRIVATE KEY"):
+		return nil, fault("private_key", "This is not a private key in PKCS #8 or plain PKCS #1 form. Paste all of rsa_key.p8, not the public key.")
+	case passphrase == "":
+		return nil, fault("private_key_passphrase", "The key is encrypted. Enter its passphrase.")
+	}
+	return nil, fault("private_key_passphrase", "The passphrase does not open the key. Check it; if it is right, encrypt the key again with: openssl pkcs8 -topk8 -v2 aes256")
+}
+
+func decrypt(der []byte, passphrase string) (key *rsa.PrivateKey) {
+	// The library panics on a ciphertext or an initial vector of the wrong length.
+	defer func() { _ = recover() }()
+	key, _ = pkcs8.ParsePKCS8PrivateKeyRSA(der, []byte(passphrase))
+	return key
+}
