@@ -43,8 +43,12 @@ func (tr trial) agrees(row int, theirs []string) bool {
 		if tr.result.Type.Storage() != batch.InFloats || ours == theirs {
 			return ours == theirs
 		}
-		a := must(strconv.ParseFloat(ours, 64))
-		b, err := strconv.ParseFloat(theirs, 64)
+		bits := 64
+		if tr.result.Type == batch.Float {
+			bits = 32
+		}
+		a := must(strconv.ParseFloat(ours, bits))
+		b, err := strconv.ParseFloat(theirs, bits)
 		return err == nil && (a == b || isInexact(tr.function) && math.Abs(a-b) <= 1e-11*math.Abs(b))
 	})
 }

@@ -113,7 +113,8 @@ func (g *generator) call(f *builtin.Function, form *builtin.Form, common expr.Ty
 		case t.Type == builtin.Any:
 			t = g.anyType()
 		}
-		args[i] = g.value(t, depth-1, outermost)
+		// Java finds an empty match between the halves of an emoji, and breaks it.
+		args[i] = g.value(t, depth-1, outermost && f.Name != "regexpReplace")
 	}
 	return f.Name + "(" + strings.Join(args, ", ") + ")"
 }
