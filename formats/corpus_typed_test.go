@@ -48,7 +48,7 @@ func TestCorpusParquetAndAvro(t *testing.T) {
 			t.Run(want.File, func(t *testing.T) {
 				got := read(t, corpusFile(t, folder, want.File), formats.Options{})
 				require.Equal(t, want.Columns, got.names())
-				require.Equal(t, want.Rows, len(got.rows))
+				require.Len(t, got.rows, want.Rows)
 				for i, name := range want.Types {
 					if typ := declared(string(name)); typ != "" {
 						assert.Equal(t, typ, got.fields[i].Type, want.Columns[i])

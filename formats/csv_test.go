@@ -99,6 +99,8 @@ func TestCSVShapes(t *testing.T) {
 		"full names":           {"Full name\nAnn Lee\nBob Ray\n", "Full name¶Ann Lee¶Bob Ray"},
 		"last and first":       {"person\nLee, Ann\nRay, Bob\nOz, Cy\n", "person¶Lee, Ann¶Ray, Bob¶Oz, Cy"},
 		"streets":              {"Street address\n12 Main St\n7 High\n9 Old Mill Rd\n", "Street address¶12 Main St¶7 High¶9 Old Mill Rd"},
+		"weights":              {"net weight\n5 kg\n7 kg\n", "net weight¶5 kg¶7 kg"},
+		"spreadsheet error":    {"# made today\nid,n\n1,2\n#N/A,3\n4,5\n", "id¦n¶1¦2¶#N/A¦3¶4¦5"},
 		"times":                {"at\n10:30:00\n11:45:10\n", "at¶10:30:00¶11:45:10"},
 		"dates with times":     {"created at\n2023-04-26 10:30\n2023-04-27 11:45\n", "created at¶2023-04-26 10:30¶2023-04-27 11:45"},
 		"links":                {"http://a.example/x\nhttp://b.example/y\n", "column_1¶http://a.example/x¶http://b.example/y"},

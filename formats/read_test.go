@@ -63,7 +63,7 @@ func tryRead(t testing.TB, data []byte, options formats.Options) (result, error)
 		require.Len(t, records.Columns, len(records.Fields))
 		got.fields, got.lines, got.faults = records.Fields, append(got.lines, records.Lines...), append(got.faults, records.Faults...)
 		for _, column := range records.Columns {
-			require.Equal(t, records.Len(), len(column))
+			require.Len(t, column, records.Len())
 		}
 		for i := range records.Len() {
 			row, kinds := make([]string, len(records.Columns)), make([]batch.Kind, len(records.Columns))

@@ -54,6 +54,8 @@ func (r *Reader) mayNotBeRow(line []byte) bool {
 
 // readOrdinaryRows reads rows from start until there are room of them, or it meets a record that is not a well-formed
 // row of the table's width. It returns the start of that record, which it leaves untouched for readRecord.
+//
+//nolint:gocognit // the hot loop keeps its state in registers, which a call for each field would spill
 func (r *Reader) readOrdinaryRows(out *batch.Records, start, room int) int {
 	text, marks, columns := r.text, r.marks, out.Columns
 	delimiter := r.delimiter[0]

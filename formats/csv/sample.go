@@ -124,7 +124,15 @@ func readsAsComment(line []byte) bool {
 
 // startsWithMark reports whether text starts with a comment mark, which may be indented.
 func startsWithMark(text []byte, mark string) bool {
-	return mark != "" && (bytes.HasPrefix(text, []byte(mark)) || bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte(mark)))
+	if mark == "" || !bytes.HasPrefix(text, []byte(mark)) && !bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte(mark)) {
+		return false
+	}
+	for _, spreadsheetError := range [...]string{"#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"} {
+		if bytes.HasPrefix(text, []byte(spreadsheetError)) {
+			return false
+		}
+	}
+	return true
 }
 
 func hasLineStarting(text []byte, c byte) bool {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"slices"
 	"strings"
 
 	"decant/formats/internal/layout"
@@ -155,6 +156,17 @@ func valueScore(cell string, class layout.Class, quoted bool, syn syntax) float6
 	return score
 }
 
+// hasFixedWord recognises values such as "Room 101" and "5 kg", of which one half never changes.
+func hasFixedWord(body []layout.Row) bool {
+	for i, word := range body[0].Cells {
+		differs := func(row layout.Row) bool { return i < len(row.Cells) && !row.Blank() && row.Cells[i] != word }
+		if len(body) > 1 && body[0].Classes[i] == layout.Text && !slices.ContainsFunc(body, differs) {
+			return true
+		}
+	}
+	return false
+}
+
 func isTime(line []byte) bool { return len(line) < 50 && layout.Classify(string(line)) == layout.Time }
 
 // structureScore guards against spaces and colons that belong to the values. Names and phrases often have the same
@@ -184,7 +196,7 @@ func structureScore(s sample, sampled rows, found layout.Table) float64 {
 	switch {
 	case filled == 0:
 		return 0.5
-	case typed*float64(width) < 0.9*cells || !found.Header && typed*2 < cells:
+	case typed*float64(width) < 0.9*cells || !found.Header && typed*2 < cells || width == 2 && hasFixedWord(body):
 		return 0.6 * regular / filled
 	}
 	return regular / filled

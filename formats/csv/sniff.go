@@ -109,7 +109,7 @@ func unusualDelimiters(text []byte) []string {
 		end := lineEnd(text, start)
 		var seen []string
 		for run := range bytes.FieldsFuncSeq(text[start:min(end, start+1024)], func(r rune) bool { return !isSymbol(r) }) {
-			if len(run) > 4 || slices.Contains(seen, string(run)) || strings.Contains("@ $ ! * = : \t\t\t\t ;;;;", string(run)) {
+			if !mayDelimit(string(run)) || slices.Contains(seen, string(run)) {
 				continue
 			}
 			seen = append(seen, string(run))
@@ -121,6 +121,11 @@ func unusualDelimiters(text []byte) []string {
 	}
 	runs = slices.DeleteFunc(runs, func(run string) bool { return lines < 2 || linesWith[run]*2 <= lines })
 	return runs[:min(len(runs), 4)]
+}
+
+// mayDelimit rules out long runs, empty fields between usual delimiters, and single symbols that values often hold.
+func mayDelimit(run string) bool {
+	return len(run) <= 4 && strings.Trim(run, "\t") != "" && strings.Trim(run, ";") != "" && (len(run) > 1 || !strings.ContainsAny(run, "@$!*=:"))
 }
 
 // syntaxCandidates returns the ways of quoting that the sample gives a reason to try, the usual one first.

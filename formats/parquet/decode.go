@@ -23,7 +23,7 @@ func (c *column) decodeValues(encoding format.Encoding, data []byte) (err error)
 	if c.maxDefined > 0 {
 		count = bytes.Count(c.defined, []byte{c.maxDefined})
 	}
-	c.indexed = encoding == format.PlainDictionary || encoding == format.RLEDictionary
+	c.indexed = encoding == format.PlainDictionary || encoding == format.RLEDictionary //nolint:staticcheck // files still use the old name
 	switch {
 	case count == 0:
 		return nil

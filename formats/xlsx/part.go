@@ -35,13 +35,13 @@ type boundedReader struct {
 func (b *boundedReader) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
 	if b.sinceToken += n; b.sinceToken > maxTokenBytes {
-		return 0, problem.New(problem.Limit, "a cell is longer than the limit of %d MiB. Shorten it, or save the sheet as CSV.", maxTokenBytes>>20)
+		return 0, cellTooLong()
 	}
 	return n, err
 }
 
-func valueTooLong() error {
-	return problem.New(problem.Limit, "a row is longer than the limit of %d MiB. Shorten its longest value.", source.MaxRecordBytes>>20)
+func cellTooLong() error {
+	return problem.New(problem.Limit, "a cell is longer than the limit of %d MiB. Shorten it, or save the sheet as CSV.", maxTokenBytes>>20)
 }
 
 func (w *workbook) open(name string) (*part, error) {
@@ -82,7 +82,7 @@ func (w *workbook) each(name string, visit func(p *part, element xml.StartElemen
 	if err != nil {
 		return err
 	}
-	defer p.file.Close() //nolint:errcheck // only read
+	defer p.file.Close()
 	for {
 		token, err := p.token()
 		if errors.Is(err, io.EOF) {
@@ -113,8 +113,8 @@ func (p *part) text(dst []byte, element string) ([]byte, error) {
 			inside, phonetic = false, phonetic && token.Name.Local != "rPh"
 		case xml.CharData:
 			if inside && !phonetic {
-				if dst = append(dst, token...); len(dst)-start > source.MaxRecordBytes {
-					return dst, valueTooLong()
+				if dst = append(dst, token...); len(dst)-start > maxTokenBytes {
+					return dst, cellTooLong()
 				}
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -60,49 +61,55 @@ type sheetReader struct {
 }
 
 func (s *sheetReader) next() (row, error) {
-	var current row
-	column, size := -1, 0
 	for {
 		token, err := s.part.token()
 		if err != nil {
 			return row{}, err
 		}
-		switch e := token.(type) {
-		case xml.StartElement:
-			switch {
-			case e.Name.Local == "row" && s.part.depth == 3:
-				number, err := strconv.ParseInt(attribute(e, "r"), 10, 64)
-				if err != nil {
-					number = s.number + 1
-				}
-				if number <= s.number || number > gridRows {
-					return row{}, fmt.Errorf("row %d follows row %d", number, s.number)
-				}
-				s.number, column = number, -1
-			case e.Name.Local == "c" && s.part.depth == 4:
-				if column, err = columnOf(attribute(e, "r"), column); err != nil {
-					return row{}, err
-				}
-				c, err := s.cell(e)
-				if err != nil {
-					return row{}, err
-				}
-				if size += len(c.text); size > source.MaxRecordBytes {
-					return row{}, valueTooLong()
-				}
-				if c.column = column; c.text != "" {
-					current.cells = append(current.cells, c)
-				}
-			}
-		case xml.EndElement:
-			if s.part.depth == 2 && len(current.cells) > 0 {
-				if current.number = s.number; strings.Trim(current.cells[0].text, " ") != "" || strings.Trim(current.String(), " ,") != "" {
-					return current, nil
-				}
-				current.cells = nil
+		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "row" && s.part.depth == 3 {
+			current, err := s.row(e)
+			if err != nil || slices.ContainsFunc(current.cells, func(c cell) bool { return strings.TrimSpace(c.text) != "" }) {
+				return current, err
 			}
 		}
 	}
+}
+
+// row reads to the end of the <row> element just opened.
+func (s *sheetReader) row(e xml.StartElement) (row, error) {
+	number, err := strconv.ParseInt(attribute(e, "r"), 10, 64)
+	if err != nil {
+		number = s.number + 1
+	}
+	if number <= s.number || number > gridRows {
+		return row{}, fmt.Errorf("row %d follows row %d", number, s.number)
+	}
+	s.number = number
+	current := row{number: number}
+	for column, size, depth := -1, 0, s.part.depth; s.part.depth >= depth; {
+		token, err := s.part.token()
+		if err != nil {
+			return row{}, err
+		}
+		inner, ok := token.(xml.StartElement)
+		if !ok || inner.Name.Local != "c" {
+			continue
+		}
+		if column, err = columnOf(attribute(inner, "r"), column); err != nil {
+			return row{}, err
+		}
+		c, err := s.cell(inner)
+		if err != nil {
+			return row{}, err
+		}
+		if size += len(c.text); size > source.MaxRecordBytes {
+			return row{}, source.RecordTooLong(number)
+		}
+		if c.column = column; c.text != "" {
+			current.cells = append(current.cells, c)
+		}
+	}
+	return current, nil
 }
 
 // columnOf returns the column, from 0, of a reference such as "AB12"; without one, the column after the previous.
@@ -180,7 +187,7 @@ func (w *workbook) content(s sheet) (content, error) {
 	if err != nil {
 		return nothing, err
 	}
-	defer p.file.Close() //nolint:errcheck // only read
+	defer p.file.Close()
 	rows, wideRows := &sheetReader{workbook: w, part: p}, 0
 	for n := 0; n < footerRows && wideRows < 2; n++ {
 		next, err := rows.next()

@@ -125,11 +125,11 @@ func timeWord(word string) (month, known bool) {
 	if len(word) > 9 {
 		return false, false
 	}
-	word = " " + strings.ToLower(word)
-	if len(word) > 3 && strings.Contains(" january february march april may june july august september october november december", word) {
+	const months = " january february march april may june july august september october november december"
+	if word = strings.ToLower(word); len(word) >= 3 && strings.Contains(months, " "+word) {
 		return true, true
 	}
-	return false, strings.Contains(" t z am pm utc gmt cet cest est edt pst pdt st nd rd th mon tue wed thu fri sat sun ", word+" ")
+	return false, isOneOf(word, "t z am pm utc gmt cet cest est edt pst pdt st nd rd th mon tue wed thu fri sat sun")
 }
 
 func isToken(s string) bool {

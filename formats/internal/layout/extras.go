@@ -131,7 +131,7 @@ func isSubheader(row Row, body []Row) bool {
 			rules++
 		case cell != "-" && !isUnit(cell) || c.repeats > 0:
 			return false
-		case numeric && (cell != "-" || row.filled > 2):
+		case numeric && (cell != "-" || row.filled > 1):
 			aboveNumbers++
 		}
 	}

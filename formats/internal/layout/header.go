@@ -74,7 +74,7 @@ func (c column) class() Class {
 // shape reduces text to its pattern: "SKU-00123" and "AB-7" both give "A-9".
 func shape(text string) string {
 	var pattern []byte
-	for i := 0; i < min(len(text), 40); i++ {
+	for i := range min(len(text), 40) {
 		c := text[i]
 		switch {
 		case isDigit(c):

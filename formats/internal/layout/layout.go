@@ -139,7 +139,7 @@ func tableStart(rows []Row, first int) int {
 	for i := first; i < min(len(rows), first+maxTitleRows); i = nextFilled(rows, i+1) {
 		row := rows[i]
 		sparse := row.filled*2 <= extent && row.extent < extent
-		if sparse || len(row.Cells) != width && row.extent != extent && !(row.extent > extent && row.extent <= width) {
+		if sparse || len(row.Cells) != width && row.extent != extent && (row.extent < extent || row.extent > width) {
 			continue
 		}
 		if isOverline(rows[i:]) {
