@@ -6,13 +6,16 @@ LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
-.PHONY: help dev test quick lint generate verify bench fuzz locks
+.PHONY: help dev emulators test quick lint generate verify bench fuzz locks
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
 
 dev: generate ## Run the whole product on this machine
 	go run ./cmd/decant up $(ARGS)
+
+emulators: ## Install the servers that the connectors are tested against
+	@set -e; for script in .ci/install-*; do bash "$$script"; done
 
 test: ## Run every test, against a real Postgres and Pinot
 	go run ./testenv/run $(ARGS)

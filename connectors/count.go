@@ -13,6 +13,8 @@ const SampleFiles = 10
 type Tally struct {
 	Files int64 `json:"files"`
 	Bytes int64 `json:"bytes"`
+	// Archived counts those of the Files that cannot be read until they are restored.
+	Archived int64 `json:"archived"`
 	// Complete is false if counting stopped at a limit, so that the figures mean "at least".
 	Complete bool `json:"complete"`
 	// First has the names of the first few.
@@ -43,6 +45,9 @@ func Count(ctx context.Context, source FileSource, selection Selection, limits C
 		}
 		tally.Files++
 		tally.Bytes += file.Size
+		if file.Archived {
+			tally.Archived++
+		}
 		if len(tally.First) < SampleFiles {
 			tally.First = append(tally.First, file.Name)
 		}

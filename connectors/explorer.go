@@ -49,11 +49,13 @@ type File struct {
 	Version  string
 	Size     int64
 	Modified time.Time
-	// Open gives this version's bytes. Reads fail with a Conflict once the file has changed.
+	// Archived says that the file must be restored from cold storage before it can be read.
+	Archived bool
+	// Open gives this version's bytes, for as long as the context lives. Reads fail with a Conflict once the file has changed.
 	Open func(context.Context) (Content, error)
 }
 
-// Content is an open File.
+// Content is an open File. It is safe for concurrent use.
 type Content interface {
 	io.ReaderAt
 	io.Closer

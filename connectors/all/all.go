@@ -3,6 +3,9 @@ package all
 
 import (
 	"decant/connectors"
+	"decant/connectors/bigquery"
+	"decant/connectors/s3"
+	"decant/connectors/snowflake"
 	"decant/connectors/upload"
 )
 
@@ -12,5 +15,8 @@ import (
 func Registry() connectors.Registry {
 	return connectors.Registry{
 		upload.Connector(),
+		s3.Connector(),
+		bigquery.Connector(),
+		snowflake.Connector(),
 	}
 }
