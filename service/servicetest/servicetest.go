@@ -5,10 +5,12 @@ import (
 	"context"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -135,4 +137,20 @@ func (a *App) AwaitUntil(t testing.TB, runID string, reached func(service.RunDet
 		}
 		require.False(t, run.State.Finished() || time.Now().After(deadline), "the run is %s: %+v, %v", run.State, run.Progress, run.Error)
 	}
+}
+
+// Dump returns every row of every table in the database, the job queue's included, as JSON.
+func (a *App) Dump(t testing.TB) string {
+	t.Helper()
+	rows, _ := a.Store.Pool.Query(t.Context(), `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`)
+	tables, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	require.NoError(t, err)
+	var dump strings.Builder
+	for _, table := range tables {
+		var text string
+		query := `SELECT coalesce(json_agg(t)::text, '') FROM ` + pgx.Identifier{table}.Sanitize() + ` t`
+		require.NoError(t, a.Store.Pool.QueryRow(t.Context(), query).Scan(&text))
+		dump.WriteString(text)
+	}
+	return dump.String()
 }
