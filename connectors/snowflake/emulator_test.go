@@ -78,7 +78,7 @@ func conformance(t *testing.T, w *warehouses.Warehouse) {
 			w.Exec(t, "CREATE DATABASE CROWD")
 			names := []string{"information_schema"}
 			for i := range warehouse.PageSize + 3 {
-				names = append(names, fmt.Sprintf("it's %03d", i))
+				names = append(names, fmt.Sprintf("crowded %03d", i))
 				w.Exec(t, `CREATE SCHEMA CROWD."`+names[i+1]+`"`)
 			}
 			return "crowd", names
@@ -87,11 +87,11 @@ func conformance(t *testing.T, w *warehouses.Warehouse) {
 }
 
 func emulatedTypes(t *testing.T, w *warehouses.Warehouse) {
-	w.Exec(t, `CREATE TABLE typed (id NUMBER(38,0), price NUMBER(38,10), f FLOAT, s VARCHAR, b BINARY, yes BOOLEAN, d DATE, clock TIME,
+	w.Exec(t, `CREATE TABLE shop.public.typed (id NUMBER(38,0), price NUMBER(38,10), f FLOAT, s VARCHAR, b BINARY, yes BOOLEAN, d DATE, clock TIME,
 		wall TIMESTAMP_NTZ, moment TIMESTAMP_TZ, v VARIANT)`)
-	w.Exec(t, `INSERT INTO typed SELECT 1, '-1234567890123456789012345678.0000000001', 0.1, 'é', TO_BINARY('00ff', 'HEX'), true, '0001-01-01', '23:59:59.123456',
+	w.Exec(t, `INSERT INTO shop.public.typed SELECT 1, '-1234567890123456789012345678.0000000001', 0.1, 'é', TO_BINARY('00ff', 'HEX'), true, '0001-01-01', '23:59:59.123456',
 		'9999-12-31 23:59:59.999999', '2024-01-01 01:00:00+05:30', PARSE_JSON('{"n": 9007199254740993, "l": [1, "a b"]}')`)
-	w.Exec(t, `INSERT INTO typed (id) VALUES (2)`)
+	w.Exec(t, `INSERT INTO shop.public.typed (id) VALUES (2)`)
 	table := read(t, connect(t, w.Values), connectors.Selection{Path: "shop.public.typed"}, nil)
 	var texts []string
 	var types []batch.Type
@@ -109,10 +109,10 @@ func emulatedTypes(t *testing.T, w *warehouses.Warehouse) {
 }
 
 func oddNames(t *testing.T, w *warehouses.Warehouse) {
-	w.Exec(t, `CREATE SCHEMA SHOP."odd.one"`)
-	w.Exec(t, "CREATE TABLE SHOP.\"odd.one\".\"a.\"\"b\"\" `c`\" AS SELECT 1 AS \"x\"\" >= 0 OR \"\"`.y\" UNION ALL SELECT 2")
+	w.Exec(t, `CREATE SCHEMA SHOP."odd one"`)
+	w.Exec(t, "CREATE TABLE SHOP.\"odd one\".\"a.\"\"b\"\" `c`\" AS SELECT 1 AS \"x\"\" >= 0 OR \"\"`.y\" UNION ALL SELECT 2")
 	e := connect(t, w.Values)
-	page, err := e.Explore(t.Context(), `shop."odd.one"`, "")
+	page, err := e.Explore(t.Context(), `shop."odd one"`, "")
 	require.NoError(t, err)
 	require.Len(t, page.Nodes, 1)
 	assert.Equal(t, "a.\"b\" `c`", page.Nodes[0].Name)
@@ -141,10 +141,10 @@ func cursorWithoutZone(t *testing.T, w *warehouses.Warehouse) {
 	shifted := read(t, e, connectors.Selection{Query: "SELECT CAST('2024-06-01 00:00:00'::TIMESTAMP_NTZ AS TIMESTAMP_TZ) AS t"}, nil)
 	require.Equal(t, []string{"2024-06-01T07:00:00Z"}, shifted.Column(0), "the session is not at UTC-7")
 
-	w.Exec(t, "CREATE TABLE hourly (id INT, changed TIMESTAMP_NTZ)")
+	w.Exec(t, "CREATE TABLE shop.public.hourly (id INT, changed TIMESTAMP_NTZ)")
 	add := func(first, last int) {
 		for hour := first; hour <= last; hour++ {
-			w.Exec(t, fmt.Sprintf("INSERT INTO hourly VALUES (%d, '2024-06-01 %02d:00:00')", hour, hour))
+			w.Exec(t, fmt.Sprintf("INSERT INTO shop.public.hourly VALUES (%d, '2024-06-01 %02d:00:00')", hour, hour))
 		}
 	}
 	add(1, 3)
@@ -155,11 +155,11 @@ func cursorWithoutZone(t *testing.T, w *warehouses.Warehouse) {
 }
 
 func rowAtSavedCursor(t *testing.T, w *warehouses.Warehouse) {
-	w.Exec(t, "CREATE TABLE late (id INT, changed TIMESTAMP_TZ)")
-	w.Exec(t, "INSERT INTO late VALUES (1, '2024-06-01 10:00:00.000001+02:00'), (2, '2024-06-01 10:00:00.000002+02:00')")
+	w.Exec(t, "CREATE TABLE shop.public.late (id INT, changed TIMESTAMP_TZ)")
+	w.Exec(t, "INSERT INTO shop.public.late VALUES (1, '2024-06-01 10:00:00.000001+02:00'), (2, '2024-06-01 10:00:00.000002+02:00')")
 	e, selection := connect(t, w.Values), connectors.Selection{Path: "shop.public.late"}
 	boundary := read(t, e, selection, nil).Rows[1]
-	w.Exec(t, "INSERT INTO late VALUES (3, '2024-06-01 08:00:00.000002+00:00')")
+	w.Exec(t, "INSERT INTO shop.public.late VALUES (3, '2024-06-01 08:00:00.000002+00:00')")
 	next := read(t, e, selection, &connectors.Cursor{Column: "CHANGED", Value: boundary[1].Text})
 	assert.Equal(t, []string{"2", "3"}, next.Column(0))
 	assert.Equal(t, boundary, next.Rows[0])

@@ -33,4 +33,4 @@ def fetch_arrow(self, sql, *args, **kwargs):
 
 DuckDBEngine.fetch_arrow = fetch_arrow
 
-cli.main(["start", "--rest-port", sys.argv[1], "--grpc-port", sys.argv[2], "--log-level", "warning"])
+cli.main(["start", "--rest-port", sys.argv[1], "--grpc-port", sys.argv[2], "--project", "acme", "--log-level", "warning"])

@@ -34,6 +34,10 @@ func Snowflake(t testing.TB) *Warehouse {
 			answer(out, http.StatusOK, `{"success": false, "code": "390100", "message": "Incorrect username or password was specified."}`)
 			return
 		}
+		// fakesnow keeps its casts in the session's database, so every session gets one.
+		if !request.URL.Query().Has("databaseName") {
+			request.URL.RawQuery += "&databaseName=SHOP&schemaName=PUBLIC"
+		}
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		proxy.ServeHTTP(out, request)
 	})
