@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 
 	"decant/clusters"
+	"decant/dataset"
 	"decant/filestore/rejectlog"
 	"decant/ingest"
+	"decant/pinot"
 	"decant/store"
 )
 
-// load loads a run's files, or the rows of them that an earlier run rejected.
+// load puts rows into the table: a run's files, the rows of them that an earlier run rejected, or what is new in a source.
 func (w *Worker) load(ctx context.Context, a *attempt) error {
 	version, err := w.Store.SpecVersion(ctx, a.dataset.ID, a.run.SpecVersion)
 	if err != nil {
@@ -44,34 +46,28 @@ func (w *Worker) load(ctx context.Context, a *attempt) error {
 		Run: a.run.OriginID, Again: a.run.Again, MustCreate: true, Owner: a.dataset.ID,
 		TempDir: scratch, Progress: a.meter.update, Rejects: rejects.Add,
 	}
-	if a.run.Kind == store.MendRun {
-		if options.Only, err = rejectlog.Lines(w.Files, a.run.MendsRunID); err != nil {
-			return err
-		}
+	if a.run.Kind == store.SyncRun {
+		a.result, err = w.sync(ctx, a, client, version.Spec, options)
+	} else {
+		a.result, err = w.loadUploads(ctx, a.run, client, version.Spec, options)
 	}
-	result, loadErr := ingest.Load(ctx, client, w.Inputs(a.run.Uploads), version.Spec, options)
-	if result == nil {
-		return loadErr
-	}
-	a.result = &store.RunResult{Result: *result, Changes: changes(previewed, result.Spec)}
-	a.result.StoredRejects, err = rejects.Commit()
-	return cmp.Or(loadErr, err)
-}
-
-// recordLoad stores the Spec that a successful load resolved. Later loads follow the first load's, with each mended
-// Mapping; what was chosen for some added files applies to those files alone.
-func recordLoad(ctx context.Context, tx store.Tx, a *attempt, owner store.Dataset) (err error) {
-	if a.result.SpecVersion, err = tx.EnsureSpecVersion(ctx, owner.ID, a.result.Spec, a.run.CreatedBy); err != nil {
+	if a.result == nil {
 		return err
 	}
-	switch {
-	case !owner.Loaded:
-		owner.SpecVersion = a.result.SpecVersion
-	case a.run.Kind == store.MendRun:
-		owner.Spec.Mapping = a.result.Spec.Mapping
-		if owner.SpecVersion, err = tx.EnsureSpecVersion(ctx, owner.ID, owner.Spec, a.run.CreatedBy); err != nil {
-			return err
+	stored, storeErr := rejects.Commit()
+	a.result.Changes, a.result.StoredRejects = changes(previewed, a.result.Spec), stored
+	return cmp.Or(err, storeErr)
+}
+
+func (w *Worker) loadUploads(ctx context.Context, run store.Run, client *pinot.Client, spec dataset.Spec, options ingest.Options) (_ *store.RunResult, err error) {
+	if run.Kind == store.MendRun {
+		if options.Only, err = rejectlog.Lines(w.Files, run.MendsRunID); err != nil {
+			return nil, err
 		}
 	}
-	return tx.RecordLoad(ctx, owner.ID, owner.SpecVersion, a.result.Receipt.Loaded)
+	result, err := ingest.Load(ctx, client, w.Inputs(run.Uploads), spec, options)
+	if result == nil {
+		return nil, err
+	}
+	return &store.RunResult{Result: *result}, err
 }

@@ -2,13 +2,18 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
+	"decant/connections"
+	"decant/connectors"
+	"decant/dataset"
 	"decant/filestore"
 	"decant/ingest"
 	"decant/secrets"
@@ -27,6 +32,15 @@ type Resources struct {
 	Files  *filestore.Store
 	Keys   *secrets.Keyring
 	Logger *slog.Logger
+	// Connectors are the kinds of source.
+	Connectors connectors.Registry
+	// AllowAmbient lets connections use the server's own cloud identity.
+	AllowAmbient bool
+}
+
+// Connections returns the way into the teams' sources.
+func (r Resources) Connections() connections.Opener {
+	return connections.Opener{Store: r.Store, Keys: r.Keys, Registry: r.Connectors, AllowAmbient: r.AllowAmbient}
 }
 
 // Inputs presents uploads to package ingest.
@@ -56,10 +70,33 @@ func NewQueue(db *store.Store) (*Queue, error) {
 	return &Queue{client}, err
 }
 
-// Run enqueues the job that carries out a run, and returns the id to store as the run's JobID.
-func (q *Queue) Run(ctx context.Context, tx store.Tx, run store.Run) (int64, error) {
+// StartRun records a run of a locked dataset, behind its others, together with the job that will carry it out.
+// previewed is the Spec that a preview resolved, or nil.
+func (q *Queue) StartRun(ctx context.Context, tx store.Tx, owner store.Dataset, run store.Run, previewed *dataset.Spec) (_ store.Run, err error) {
+	run.ID, run.TeamID, run.DatasetID = store.NewID(), owner.TeamID, owner.ID
+	run.OriginID, run.Number = cmp.Or(run.OriginID, run.ID), 1
+	if owner.LastRun != nil {
+		run.Number = owner.LastRun.Number + 1
+	}
+	if run.Progress.Note, err = waitingFor(ctx, tx.Queries, run, owner); err != nil {
+		return store.Run{}, err
+	}
+	if run.JobID, err = q.insertRunJob(ctx, tx, run, 0); err != nil {
+		return store.Run{}, err
+	}
+	if err := tx.InsertRun(ctx, run, previewed); err != nil {
+		return store.Run{}, err
+	}
+	return tx.Run(ctx, run.TeamID, run.ID)
+}
+
+func (q *Queue) insertRunJob(ctx context.Context, tx store.Tx, run store.Run, delay time.Duration) (int64, error) {
 	// One attempt is enough: recovery gives a new job to any run whose job has ended without finishing it.
-	inserted, err := q.client.InsertTx(ctx, tx.Pgx, runArgs{TeamID: run.TeamID, RunID: run.ID}, &river.InsertOpts{Queue: runsQueue, MaxAttempts: 1})
+	options := &river.InsertOpts{Queue: runsQueue, MaxAttempts: 1}
+	if delay > 0 {
+		options.ScheduledAt = time.Now().Add(delay)
+	}
+	inserted, err := q.client.InsertTx(ctx, tx.Pgx, runArgs{TeamID: run.TeamID, RunID: run.ID}, options)
 	if err != nil {
 		return 0, err
 	}

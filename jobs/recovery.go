@@ -19,14 +19,14 @@ const (
 	scratchLife   = longestRun
 )
 
-// keepHouse recovers runs and sweeps up until ctx ends. Every worker does so: River's own rescue cannot tell a long
+// keepHouse recovers runs, starts syncs and sweeps up until ctx ends. Every worker does so: River's own rescue cannot tell a long
 // job from a dead one.
 func (w *Worker) keepHouse(ctx context.Context) {
 	ticker := time.NewTicker(w.lease / 6)
 	defer ticker.Stop()
 	var swept time.Time
 	for {
-		err := w.recoverRuns(ctx)
+		err := errors.Join(w.recoverRuns(ctx), w.startDueSyncs(ctx))
 		if time.Since(swept) > sweepInterval {
 			swept = time.Now()
 			err = errors.Join(err, w.Store.DeleteExpired(ctx), w.Files.SweepScratch(swept.Add(-scratchLife)))
@@ -69,7 +69,7 @@ func (w *Worker) recoverRunning(ctx context.Context, tx store.Tx, run store.Run)
 		_, err = tx.FinishRun(ctx, run, store.Failed, nil, problem.New(problem.Unavailable,
 			"The worker stopped %d times during this run, perhaps for lack of memory. Check its log, then retry.", crashes))
 	default:
-		err = w.requeue(ctx, tx, run, "The worker stopped. The run will start again, and load nothing twice.")
+		err = w.requeue(ctx, tx, run, 0, "The worker stopped. The run will start again, and load nothing twice.")
 	}
 	return err
 }
@@ -81,13 +81,16 @@ func (w *Worker) recoverQueued(ctx context.Context, tx store.Tx, run store.Run) 
 		return err
 	}
 	if err == nil && job.FinalizedAt == nil && job.State != rivertype.JobStateRunning {
+		if job.State == rivertype.JobStateScheduled {
+			return tx.NoteWaiting(ctx, run.ID, run.Progress.Note)
+		}
 		return tx.NoteWaiting(ctx, run.ID, "Waiting for a worker to be free.")
 	}
-	return w.requeue(ctx, tx, run, run.Progress.Note)
+	return w.requeue(ctx, tx, run, 0, run.Progress.Note)
 }
 
-func (w *Worker) requeue(ctx context.Context, tx store.Tx, run store.Run, note string) error {
-	jobID, err := w.queue.Run(ctx, tx, run)
+func (w *Worker) requeue(ctx context.Context, tx store.Tx, run store.Run, delay time.Duration, note string) error {
+	jobID, err := w.queue.insertRunJob(ctx, tx, run, delay)
 	if err != nil {
 		return err
 	}

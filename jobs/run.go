@@ -66,7 +66,7 @@ func (w *Worker) workRun(ctx context.Context, job *river.Job[runArgs]) error {
 	case errors.Is(ctx.Err(), context.Canceled):
 		log.Info("run handed back to the queue")
 		return w.Store.InTx(recordCtx, func(tx store.Tx) error {
-			return w.requeue(recordCtx, tx, a.run, "The worker was stopped. The run will start again, and load nothing twice.")
+			return w.requeue(recordCtx, tx, a.run, 0, "The worker was stopped. The run will start again, and load nothing twice.")
 		})
 	default:
 		log.Warn("run failed", "code", problem.CodeOf(err), "error", err)
@@ -85,7 +85,7 @@ func (w *Worker) claim(ctx context.Context, job *river.Job[runArgs]) (a *attempt
 		if run.CancelRequested {
 			return tx.CancelRuns(ctx, owner.ID, run.ID)
 		}
-		if note, err = WaitingFor(ctx, tx.Queries, run, owner); err != nil {
+		if note, err = waitingFor(ctx, tx.Queries, run, owner); err != nil {
 			return err
 		}
 		if note != "" {
@@ -107,8 +107,8 @@ func (w *Worker) claim(ctx context.Context, job *river.Job[runArgs]) (a *attempt
 	}
 }
 
-// WaitingFor says what keeps a queued run from starting, or returns "".
-func WaitingFor(ctx context.Context, q store.Queries, run store.Run, owner store.Dataset) (string, error) {
+// waitingFor says what keeps a queued run from starting, or returns "".
+func waitingFor(ctx context.Context, q store.Queries, run store.Run, owner store.Dataset) (string, error) {
 	ahead, err := q.RunAhead(ctx, run)
 	if err != nil {
 		return "", err
@@ -135,34 +135,13 @@ func (w *Worker) perform(ctx context.Context, a *attempt) (err error) {
 		}
 	}()
 	switch a.run.Kind {
-	case store.LoadRun, store.MendRun:
+	case store.LoadRun, store.MendRun, store.SyncRun:
 		return w.load(ctx, a)
 	case store.DeleteRun:
 		return w.dropTable(ctx, a)
 	default:
 		return problem.New(problem.Conflict, "This worker does not know runs of kind %q. Upgrade it, then retry.", a.run.Kind)
 	}
-}
-
-// finish records the outcome with all that follows from it, unless the attempt has lost the run.
-func (w *Worker) finish(ctx context.Context, a *attempt, state store.RunState, failure *problem.Error) error {
-	a.run.Progress.Note, a.run.Progress.SecondsLeft = "", nil
-	return w.Store.InTx(ctx, func(tx store.Tx) error {
-		current, owner, err := tx.LockRun(ctx, a.run.TeamID, a.run.ID)
-		if err != nil || current.State != store.Running || current.Attempt != a.run.Attempt {
-			return err
-		}
-		if state == store.Succeeded && a.run.Kind == store.DeleteRun {
-			return w.forgetDataset(ctx, tx, owner)
-		}
-		if state == store.Succeeded {
-			if err := recordLoad(ctx, tx, a, owner); err != nil {
-				return err
-			}
-		}
-		_, err = tx.FinishRun(ctx, a.run, state, a.result, failure)
-		return err
-	})
 }
 
 func failureOf(err error, run store.Run) *problem.Error {

@@ -25,18 +25,26 @@ type WorkerOptions struct {
 	Concurrency int
 	// Lease is how long a run's worker may be silent before another takes the run over.
 	Lease time.Duration
+	// RetryDelay is the first pause before a sync that met a passing fault is tried again.
+	RetryDelay time.Duration
+	// Now is the clock by which schedules fall due.
+	Now func() time.Time
 }
 
 // Worker carries out jobs. Any number of processes may run one on the same database and file store.
 type Worker struct {
 	Resources
-	queue *Queue
-	lease time.Duration
+	queue             *Queue
+	lease, retryDelay time.Duration
+	now               func() time.Time
 }
 
 // NewWorker returns a worker that does nothing until Run.
 func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
-	w := &Worker{Resources: resources, lease: cmp.Or(options.Lease, defaultLease)}
+	w := &Worker{Resources: resources, lease: cmp.Or(options.Lease, defaultLease), retryDelay: cmp.Or(options.RetryDelay, defaultRetryDelay), now: options.Now}
+	if w.now == nil {
+		w.now = time.Now
+	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(w.workRun))
 	river.AddWorker(workers, river.WorkFunc(w.removeFiles))

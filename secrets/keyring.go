@@ -8,11 +8,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"decant/problem"
@@ -27,6 +22,8 @@ const (
 type Keyring struct {
 	current string
 	keys    map[string]cipher.AEAD
+	// path is the file that the keys came from, if any.
+	path string
 }
 
 // NewKey returns a random key in the form that ParseKeys reads.
@@ -67,43 +64,9 @@ func ParseKeys(text string) (*Keyring, error) {
 	return ring, nil
 }
 
-// LoadKeyFile reads the keys in a file. If there is none, it makes one that only its owner can read.
-func LoadKeyFile(path string) (*Keyring, error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = createKeyFile(path); err == nil {
-			text, err = os.ReadFile(path)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read the secret key: %w", err)
-	}
-	ring, err := ParseKeys(string(text))
-	if err != nil {
-		return nil, problem.New(problem.Invalid, "%s does not hold a secret key. Restore it from a backup, or remove it and enter each cluster's secrets again.", path)
-	}
-	return ring, nil
-}
-
-// createKeyFile links a complete file into place, so that processes which start together agree on one key.
-func createKeyFile(path string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(NewKey() + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Link(file.Name(), path); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
-}
-
 // Seal encrypts plain with AES-256-GCM. The result names its key, and opens only for the same owner, such as a record's id.
 func (k *Keyring) Seal(plain []byte, owner string) string {
+	k = k.latest()
 	sealed := k.keys[k.current].Seal(nil, nil, plain, []byte(owner))
 	return format + ":" + k.current + ":" + base64.StdEncoding.EncodeToString(sealed)
 }
@@ -115,7 +78,7 @@ func (k *Keyring) Open(sealed, owner string) ([]byte, error) {
 	if len(parts) != 3 || parts[0] != format {
 		return nil, damaged
 	}
-	key, ok := k.keys[parts[1]]
+	key, ok := k.latest().keys[parts[1]]
 	if !ok {
 		return nil, problem.New(problem.Conflict,
 			"A stored secret was encrypted with key %s, which this process lacks. Give every process the same DECANT_SECRET_KEY, or enter the secret again.", parts[1])

@@ -45,6 +45,7 @@ func (s *Service) UpdateDraft(ctx context.Context, actor Actor, id string, chang
 	if edited.Kind != CreateDraft {
 		edited.Spec.Name = cmp.Or(edited.Spec.Name, draft.Spec.Name)
 	}
+	edited.Spec.Name = s.nameAfterSource(ctx, actor, draft, edited)
 	if err := s.checkEdit(ctx, actor, draft, edited); err != nil {
 		return Draft{}, err
 	}
@@ -96,6 +97,10 @@ func (s *Service) checkEdit(ctx context.Context, actor Actor, before, after Draf
 	if err := cmp.Or(faults.Err(), after.Spec.Validate(), checkClusterChoice(ctx, s.db.Queries, actor, after.ClusterID)); err != nil {
 		return err
 	}
+	if after.Spec.Source != before.Spec.Source {
+		// Like an uploaded file, a selection is kept even if it cannot be read, and the preview says why.
+		return s.checkSourceChoice(ctx, before, after)
+	}
 	next, err := s.preview(ctx, after, 0)
 	if err != nil || len(next.Problems) == 0 {
 		return err
@@ -108,7 +113,7 @@ func (s *Service) checkEdit(ctx context.Context, actor Actor, before, after Draf
 	for _, fault := range next.Problems {
 		known := slices.ContainsFunc(last.Problems, func(old *problem.Error) bool { return old.Message == fault.Message })
 		stillUnreadable := last.Report == nil && fault.Code != problem.Invalid
-		if !known && !stillUnreadable {
+		if !known && !stillUnreadable && fault.Code != problem.Unavailable {
 			faults = append(faults, inGivenSpec(fault, next.Report, after.Spec))
 		}
 	}

@@ -11,6 +11,8 @@ import (
 // DraftInput says what a new draft is for. When it is empty, that is a new dataset on the default cluster.
 type DraftInput struct {
 	ClusterID string `json:"cluster_id,omitempty"`
+	// ConnectionID starts the Spec's Source. The draft then reads from there, and has no uploads.
+	ConnectionID string `json:"connection_id,omitempty"`
 	// DatasetID asks for a draft that adds files to this dataset.
 	DatasetID string `json:"dataset_id,omitempty"`
 	// MendsRunID asks for a draft that loads this run's rejected rows. If one is open, that one is returned.
@@ -39,6 +41,12 @@ func (s *Service) CreateDraft(ctx context.Context, actor Actor, input DraftInput
 		} else if err := checkClusterChoice(ctx, tx.Queries, actor, input.ClusterID); err != nil {
 			return Draft{}, err
 		}
+		if input.ConnectionID != "" && draft.Kind == CreateDraft {
+			if _, err := tx.Connection(ctx, actor.TeamID, input.ConnectionID); err != nil {
+				return Draft{}, err
+			}
+			draft.Spec.Source.Connection = input.ConnectionID
+		}
 		return tx.InsertDraft(ctx, draft, "")
 	})
 }
@@ -47,6 +55,9 @@ func mendDraft(ctx context.Context, tx store.Tx, actor Actor, runID string) (Dra
 	detail, owner, err := lockRunDetail(ctx, tx, actor, runID)
 	if err != nil {
 		return Draft{}, err
+	}
+	if detail.Kind == SyncRun {
+		return Draft{}, problem.New(problem.Conflict, "Only the rejected rows of uploads can be mended here. Correct these in the source, and sync again.")
 	}
 	if !detail.CanMend {
 		return Draft{}, problem.New(problem.Conflict, "Run %d has no rejected rows left to load. Only those of a successful run can be mended, once.", detail.Number)
@@ -67,12 +78,18 @@ func mendDraft(ctx context.Context, tx store.Tx, actor Actor, runID string) (Dra
 func checkTakesFiles(owner Dataset) error {
 	switch {
 	case owner.State != Active:
-		return problem.New(problem.Conflict, "Dataset %s is being deleted. Create a new one.", owner.Name)
+		return beingDeleted(owner)
+	case owner.ConnectionID != "":
+		return problem.New(problem.Conflict, "Dataset %s follows its source, so files cannot be added to it. Put them in the source, and sync.", owner.Name)
 	case !owner.Loaded:
 		return problem.New(problem.Conflict, "The first run of %s has not succeeded. Wait for it, retry it, or go back to its draft.", owner.Name)
 	default:
 		return nil
 	}
+}
+
+func beingDeleted(owner Dataset) error {
+	return problem.New(problem.Conflict, "Dataset %s is being deleted. Create a new one.", owner.Name)
 }
 
 func checkClusterChoice(ctx context.Context, q store.Queries, actor Actor, id string) error {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"decant/connectors/upload"
 	"decant/dataset"
-	"decant/jobs"
 	"decant/store"
 )
 
@@ -54,6 +54,9 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 			return Run{}, review.Problems
 		}
 		run := Run{Kind: LoadRun, Again: input.Again, Uploads: draft.Uploads}
+		if selects(draft.Spec) {
+			run = Run{Kind: SyncRun}
+		}
 		if draft.Kind == CreateDraft {
 			owner, err = createDataset(ctx, tx, actor, draft)
 			run.SpecVersion = owner.SpecVersion
@@ -71,9 +74,15 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 }
 
 func createDataset(ctx context.Context, tx store.Tx, actor Actor, draft Draft) (Dataset, error) {
-	id, err := tx.InsertDataset(ctx, Dataset{
-		TeamID: actor.TeamID, Name: draft.Spec.Name, ClusterID: draft.ClusterID, Connector: uploadConnector, Spec: draft.Spec, CreatedBy: actor.Name,
-	})
+	created := Dataset{TeamID: actor.TeamID, Name: draft.Spec.Name, ClusterID: draft.ClusterID, Connector: upload.Kind, Spec: draft.Spec, CreatedBy: actor.Name}
+	if selects(draft.Spec) {
+		connection, err := tx.LockConnection(ctx, actor.TeamID, draft.Spec.Source.Connection)
+		if err != nil {
+			return Dataset{}, err
+		}
+		created.Connector, created.ConnectionID = connection.Kind, connection.ID
+	}
+	id, err := tx.InsertDataset(ctx, created)
 	if err != nil {
 		return Dataset{}, err
 	}
@@ -100,20 +109,6 @@ func prepareAddition(ctx context.Context, tx store.Tx, actor Actor, draft Draft,
 
 // enqueue records a run of a locked dataset together with its job.
 func (s *Service) enqueue(ctx context.Context, tx store.Tx, actor Actor, owner Dataset, run Run, previewed *dataset.Spec) (Run, error) {
-	run.ID, run.TeamID, run.DatasetID, run.CreatedBy = store.NewID(), actor.TeamID, owner.ID, actor.Name
-	run.OriginID, run.Number = cmp.Or(run.OriginID, run.ID), 1
-	if owner.LastRun != nil {
-		run.Number = owner.LastRun.Number + 1
-	}
-	var err error
-	if run.Progress.Note, err = jobs.WaitingFor(ctx, tx.Queries, run, owner); err != nil {
-		return Run{}, err
-	}
-	if run.JobID, err = s.queue.Run(ctx, tx, run); err != nil {
-		return Run{}, err
-	}
-	if err := tx.InsertRun(ctx, run, previewed); err != nil {
-		return Run{}, err
-	}
-	return tx.Run(ctx, actor.TeamID, run.ID)
+	run.CreatedBy = actor.Name
+	return s.queue.StartRun(ctx, tx, owner, run, previewed)
 }

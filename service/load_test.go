@@ -132,7 +132,7 @@ func TestMendedMappingLoadsJustTheRejectsAndServesLaterFiles(t *testing.T) {
 	mend := u.draft(service.DraftInput{MendsRunID: first.ID})
 	assert.Equal(t, mend.ID, u.draft(service.DraftInput{MendsRunID: first.ID}).ID)
 	assertFault(t, u.review(mend).Problems, problem.Invalid, "mapping")
-	_, err = u.tryEdit(mend, func(spec *dataset.Spec) { spec.Mapping.Columns[2].Type = batch.String })
+	_, err = u.tryEdit(mend, func(spec *dataset.Spec) { spec.Mapping.Columns[2].Type = batch.Double })
 	assertFault(t, err, problem.Invalid, "mapping.columns[2].type")
 	u.edit(mend, func(spec *dataset.Spec) { spec.Mapping.Columns[2].NullValues = []string{"tbc"} })
 	want := ingest.Receipt{Read: 3, Loaded: 2, Rejected: 1}

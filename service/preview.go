@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"time"
 
 	"decant/dataset"
 	"decant/filestore/rejectlog"
@@ -53,6 +54,11 @@ func (s *Service) Preview(ctx context.Context, actor Actor, draftID string, inpu
 	if input.Spec != nil {
 		tried.Spec = *input.Spec
 	}
+	if tried.Spec.Source != draft.Spec.Source {
+		if err := cmp.Or(actor.may(edit), s.checkSourceChoice(ctx, draft, tried)); err != nil {
+			return Preview{}, err
+		}
+	}
 	preview, err := s.preview(ctx, tried, cmp.Or(input.Rows, DefaultRows))
 	preview.Draft = draft
 	return preview, err
@@ -66,27 +72,14 @@ func checkRows(field string, rows int) error {
 }
 
 func (s *Service) preview(ctx context.Context, draft Draft, rows int) (Preview, error) {
-	if len(draft.Uploads) == 0 {
+	if len(draft.Uploads) == 0 && !selects(draft.Spec) {
 		return Preview{Draft: draft, Problems: append(problem.List{}, problem.All(draft.Spec.Validate())...)}, nil
 	}
 	options := ingest.InspectOptions{Rows: max(rows, cachedRows), Sample: true, TempDir: s.resources.Files.ScratchDir()}
-	var owner Dataset
-	var err error
-	if draft.DatasetID != "" {
-		if owner, err = s.db.Dataset(ctx, draft.TeamID, draft.DatasetID); err != nil {
+	preview, err := s.cachedPreview(ctx, draft, options)
+	if preview.Report == nil {
+		if preview.Problems = problem.All(err); len(preview.Problems) == 0 {
 			return Preview{}, err
-		}
-		options.Existing = &owner.Spec
-	}
-	// Uploads and Spec versions never change, so this covers all that a preview depends on.
-	key := sha256.Sum256(fmt.Append(draft.Spec.JSON(), draft.ID, store.UploadIDs(draft.Uploads), owner.SpecVersion, options.Rows))
-	preview, found := s.previews.Get(key)
-	if !found {
-		if preview, err = s.inspect(ctx, draft, options); err != nil {
-			return Preview{}, err
-		}
-		if preview.Report != nil && options.Rows == cachedRows {
-			s.previews.Add(key, preview)
 		}
 	}
 	preview.Draft, preview.Problems = draft, append(problem.List{}, preview.Problems...)
@@ -98,12 +91,25 @@ func (s *Service) preview(ctx context.Context, draft Draft, rows int) (Preview, 
 	return preview, nil
 }
 
-func (s *Service) inspect(ctx context.Context, draft Draft, options ingest.InspectOptions) (Preview, error) {
-	err := s.inspecting.Acquire(ctx, 1)
+func (s *Service) cachedPreview(ctx context.Context, draft Draft, options ingest.InspectOptions) (_ Preview, err error) {
+	var owner Dataset
+	var connection Connection
+	var period time.Time
+	if draft.DatasetID != "" {
+		owner, err = s.db.Dataset(ctx, draft.TeamID, draft.DatasetID)
+		options.Existing = &owner.Spec
+	} else if selects(draft.Spec) {
+		connection, err = s.sourceConnection(ctx, draft.TeamID, draft.Spec)
+		period = s.now().Truncate(sourcePreviewLife)
+	}
 	if err != nil {
 		return Preview{}, err
 	}
-	defer s.inspecting.Release(1)
+	// Uploads and Spec versions never change, so this covers all that a preview depends on.
+	key := sha256.Sum256(fmt.Appendln(draft.Spec.JSON(), draft.ID, store.UploadIDs(draft.Uploads), owner.SpecVersion, connection.Revision, period.Unix(), options.Rows))
+	if preview, found := s.previews.Get(key); found {
+		return preview, nil
+	}
 	if draft.Kind == MendDraft {
 		// Rejected rows may lie anywhere in the files.
 		options.Sample = false
@@ -111,12 +117,26 @@ func (s *Service) inspect(ctx context.Context, draft Draft, options ingest.Inspe
 			return Preview{}, err
 		}
 	}
-	report, err := ingest.Inspect(ctx, s.resources.Inputs(draft.Uploads), draft.Spec, options)
-	if err == nil {
-		return Preview{Report: report, Problems: report.Problems}, nil
+	var report *ingest.Report
+	if connection.ID != "" {
+		report, err = s.inspectSource(ctx, draft, connection, options)
+	} else {
+		report, err = s.inspect(ctx, s.resources.Inputs(draft.Uploads), draft.Spec, options)
 	}
-	if faults := problem.All(err); len(faults) > 0 {
-		return Preview{Problems: faults}, nil
+	if err != nil {
+		return Preview{}, err
 	}
-	return Preview{}, err
+	preview := Preview{Report: report, Problems: report.Problems}
+	if options.Rows == cachedRows {
+		s.previews.Add(key, preview)
+	}
+	return preview, nil
+}
+
+func (s *Service) inspect(ctx context.Context, inputs []ingest.Input, spec dataset.Spec, options ingest.InspectOptions) (*ingest.Report, error) {
+	if err := s.inspecting.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.inspecting.Release(1)
+	return ingest.Inspect(ctx, inputs, spec, options)
 }

@@ -7,6 +7,8 @@ type (
 	Role            = store.Role
 	Cluster         = store.Cluster
 	ClusterAuth     = store.ClusterAuth
+	Connection      = store.Connection
+	SyncSummary     = store.SyncSummary
 	Upload          = store.Upload
 	Draft           = store.Draft
 	DraftKind       = store.DraftKind
@@ -40,6 +42,7 @@ const (
 
 	LoadRun   = store.LoadRun
 	MendRun   = store.MendRun
+	SyncRun   = store.SyncRun
 	DeleteRun = store.DeleteRun
 
 	Queued    = store.Queued

@@ -56,6 +56,10 @@ func (s *Service) review(ctx context.Context, actor Actor, draft Draft) (Review,
 	if r.TableConfig, err = indented(spec.TableConfig()); err != nil {
 		return Review{}, err
 	}
+	if err := s.checkSync(ctx, draft.TeamID, draft.Spec); err != nil {
+		r.Problems, err = verdict(err)
+		return r, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, clusterPatience)
 	defer cancel()
 	faults, err := verdict(s.askCluster(ctx, actor, &r))
@@ -65,10 +69,15 @@ func (s *Service) review(ctx context.Context, actor Actor, draft Draft) (Review,
 
 // findGaps adds what the person has yet to give.
 func (r *Review) findGaps() {
-	if len(r.Draft.Uploads) == 0 {
+	switch spec := r.Draft.Spec; {
+	case spec.Source.Connection != "" && !selects(spec):
+		r.Problems.Add("source.path", "There is nothing to load. Choose what to read from the connection.")
+	case len(r.Draft.Uploads) == 0 && !selects(spec):
 		r.Problems.Add("file", "There is nothing to load. Add a file.")
-	} else if r.Draft.Spec.Name == "" {
+	case spec.Name == "":
 		r.Problems.Add("name", "The table has no name. Enter one.")
+	case !selects(spec) && spec.Sync != (dataset.Sync{}):
+		r.Problems.Add("sync", "Uploaded files cannot be synced. Remove the sync settings, or read from a connection.")
 	}
 	if r.Draft.ClusterID == "" {
 		r.Problems.Add("cluster_id", "No Pinot cluster is registered. Register one; this draft will be kept.")

@@ -73,6 +73,10 @@ func detailOf(ctx context.Context, q store.Queries, run Run, owner Dataset) (Run
 		detail.CanCancel = !run.State.Finished() && !run.CancelRequested
 		detail.CanRetry, detail.CanReopen = unresolved, unresolved
 		detail.CanMend = run.State == Succeeded && run.Result.StoredRejects > 0 && sequels.MendID == ""
+		if run.Kind == SyncRun { // each sync takes up whatever those before it left
+			detail.CanRetry = unresolved && run.ID == owner.LastRun.ID
+			detail.CanReopen, detail.CanMend = detail.CanRetry && !owner.Loaded, false
+		}
 	}
 	return detail, err
 }
@@ -108,6 +112,9 @@ func (s *Service) RetryRun(ctx context.Context, actor Actor, id string) (Run, er
 			return tx.Run(ctx, actor.TeamID, last.RetriedByID)
 		case !last.CanRetry:
 			return Run{}, notUnresolved(last, "retried")
+		}
+		if last.Kind == SyncRun {
+			last.SpecVersion = owner.SpecVersion
 		}
 		return s.enqueue(ctx, tx, actor, owner, Run{
 			Kind: last.Kind, SpecVersion: last.SpecVersion, Again: last.Again, KeepTable: last.KeepTable,

@@ -45,6 +45,7 @@ type Service struct {
 	// hashing and inspecting bound the memory that password hashes and previews take at once.
 	hashing, inspecting *semaphore.Weighted
 	previews            *lru.Cache[previewKey, Preview]
+	samples             *lru.Cache[sampleKey, keptSample]
 }
 
 // New returns a Service.
@@ -60,6 +61,9 @@ func New(resources jobs.Resources, options Options) (*Service, error) {
 		hashing:        semaphore.NewWeighted(cores), inspecting: semaphore.NewWeighted(2 * cores),
 	}
 	if s.previews, err = lru.New[previewKey, Preview](cachedPreviews); err != nil {
+		return nil, err
+	}
+	if s.samples, err = lru.New[sampleKey, keptSample](cachedSamples); err != nil {
 		return nil, err
 	}
 	if s.now == nil {
@@ -82,23 +86,6 @@ func (s *Service) Ready(ctx context.Context) error {
 // RunCounts counts the runs of each kind and state, for metrics. It needs no actor.
 func (s *Service) RunCounts(ctx context.Context) ([]store.RunCount, error) {
 	return s.db.CountRuns(ctx)
-}
-
-// Connector is a kind of source.
-type Connector struct {
-	Kind        string `json:"kind"`
-	Name        string `json:"name"`
-	Description string `json:"description"`
-}
-
-const uploadConnector = "upload"
-
-// Connectors lists the kinds of source.
-func (s *Service) Connectors(actor Actor) ([]Connector, error) {
-	if err := actor.may(view); err != nil {
-		return nil, err
-	}
-	return []Connector{{Kind: uploadConnector, Name: "File upload", Description: "Files from your computer: CSV, JSON, Parquet, Avro or Excel."}}, nil
 }
 
 // Explain turns the error of a lost database into a problem, and returns any other as it is.

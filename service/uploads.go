@@ -47,7 +47,7 @@ func (s *Service) AddUpload(ctx context.Context, actor Actor, draftID, name stri
 		return Upload{}, err
 	}
 	tableName := draft.Spec.Name
-	if tableName == "" {
+	if tableName == "" || selects(draft.Spec) && isSuggested(tableName, s.sourceStem(ctx, draft)) {
 		tableName = s.freeTableName(ctx, actor, draft.ClusterID, dataset.SuggestTableName(upload.Name))
 	}
 	// The file has arrived whole, so a client that leaves now does not undo it.
@@ -59,6 +59,9 @@ func (s *Service) AddUpload(ctx context.Context, actor Actor, draftID, name stri
 		}
 		if i := slices.IndexFunc(draft.Uploads, func(u Upload) bool { return u.Name == upload.Name && u.Fingerprint == upload.Fingerprint }); i >= 0 {
 			return draft.Uploads[i], nil
+		}
+		if draft.Spec.Source != (dataset.Source{}) { // an upload takes the place of a connection
+			draft.Spec.Name, draft.Spec.Source, draft.Spec.Sync = tableName, dataset.Source{}, dataset.Sync{}
 		}
 		upload.Name, draft.Spec.Name = distinctName(upload.Name, draft.Uploads), cmp.Or(draft.Spec.Name, tableName)
 		if err := tx.SaveDraft(ctx, draft); err != nil {

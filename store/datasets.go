@@ -8,7 +8,8 @@ import (
 )
 
 const selectDataset = `SELECT d.id, d.team_id, d.name, d.cluster_id, c.name AS cluster_name, d.connector, d.state, d.loaded, d.rows,
-	d.spec_version, v.spec, d.created_by, d.created_at
+	d.spec_version, v.spec, d.created_by, d.created_at, d.paused, d.new_fields, d.next_sync_at,
+	coalesce(d.connection_id, '') AS connection_id, coalesce((SELECT name FROM connections WHERE id = d.connection_id), '') AS connection_name
 	FROM datasets d JOIN clusters c ON c.id = d.cluster_id JOIN spec_versions v ON v.dataset_id = d.id AND v.version = d.spec_version `
 
 // Dataset returns one dataset.
@@ -65,8 +66,9 @@ func (q Queries) addLastRuns(ctx context.Context, list []Dataset) error {
 // InsertDataset adds a dataset whose Spec is version 1, and returns its id.
 func (tx Tx) InsertDataset(ctx context.Context, d Dataset) (string, error) {
 	id := NewID()
-	err := tx.exec(ctx, `INSERT INTO datasets (id, team_id, cluster_id, name, connector, state, created_by) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		id, d.TeamID, d.ClusterID, d.Name, d.Connector, Active, d.CreatedBy)
+	err := tx.exec(ctx, `INSERT INTO datasets (id, team_id, cluster_id, name, connector, state, created_by, connection_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''))`,
+		id, d.TeamID, d.ClusterID, d.Name, d.Connector, Active, d.CreatedBy, d.ConnectionID)
 	if violates(err, "datasets_name") {
 		return "", NameTaken(d.Name)
 	}
@@ -84,12 +86,12 @@ func NameTaken(name string) *problem.Error {
 
 // MarkDeleting frees the dataset's name and closes it to new runs.
 func (tx Tx) MarkDeleting(ctx context.Context, id string) error {
-	return tx.exec(ctx, `UPDATE datasets SET state = $2 WHERE id = $1`, id, Deleting)
+	return tx.exec(ctx, `UPDATE datasets SET state = $2, next_sync_at = NULL WHERE id = $1`, id, Deleting)
 }
 
 // RecordLoad adds a successful run's rows, and sets the Spec version that later loads follow.
 func (tx Tx) RecordLoad(ctx context.Context, id string, specVersion int, rows int64) error {
-	return tx.exec(ctx, `UPDATE datasets SET loaded = true, rows = rows + $3, spec_version = $2 WHERE id = $1`,
+	return tx.exec(ctx, `UPDATE datasets SET loaded = true, rows = greatest(rows + $3, 0), spec_version = $2 WHERE id = $1`,
 		id, specVersion, rows)
 }
 

@@ -121,9 +121,18 @@ type Dataset struct {
 	ClusterName string       `json:"cluster_name"`
 	Connector   string       `json:"connector"`
 	State       DatasetState `json:"state"`
+	// ConnectionID and ConnectionName are set if the dataset is synced from a source, as opposed to filled by uploads.
+	ConnectionID   string `json:"connection_id,omitempty"`
+	ConnectionName string `json:"connection_name,omitempty"`
+	// Paused says that a person has stopped the schedule.
+	Paused bool `json:"paused"`
+	// NewFields are those that stopped the last sync. The schedule waits until a person adds or ignores them.
+	NewFields []string `json:"new_fields,omitempty"`
+	// NextSyncAt is nil while no sync is scheduled.
+	NextSyncAt *time.Time `json:"next_sync_at"`
 	// Loaded says that a run has succeeded, so that Spec is resolved and files can be added.
 	Loaded bool `json:"loaded"`
-	// Rows is the sum of what the dataset's runs loaded.
+	// Rows is what the dataset's runs loaded, less what they removed.
 	Rows        int64        `json:"rows"`
 	SpecVersion int          `json:"spec_version"`
 	Spec        dataset.Spec `json:"spec"`

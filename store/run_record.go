@@ -16,6 +16,8 @@ const (
 	LoadRun RunKind = "load"
 	// MendRun loads only the rows that an earlier run rejected.
 	MendRun RunKind = "mend"
+	// SyncRun makes the table follow its source.
+	SyncRun RunKind = "sync"
 	// DeleteRun drops the table and then removes the dataset, itself included.
 	DeleteRun RunKind = "delete"
 )
@@ -48,6 +50,8 @@ type Run struct {
 	SpecVersion int      `json:"spec_version"`
 	// Again loads files even if the table holds them already.
 	Again bool `json:"again"`
+	// Scheduled says that the schedule started the run, as opposed to a person.
+	Scheduled bool `json:"scheduled"`
 	// KeepTable makes a DeleteRun leave Pinot alone.
 	KeepTable bool `json:"keep_table,omitempty"`
 	// MendsRunID is the run whose rejects a MendRun loads.
@@ -91,4 +95,17 @@ type RunResult struct {
 	Changes []string `json:"changes"`
 	// StoredRejects counts the rejects that can be listed and downloaded.
 	StoredRejects int64 `json:"stored_rejects"`
+	// Sync is set for a SyncRun.
+	Sync *SyncSummary `json:"sync,omitempty"`
+}
+
+// SyncSummary is what a sync found in its source.
+type SyncSummary struct {
+	// UpToDate says that there was nothing to do.
+	UpToDate     bool `json:"up_to_date"`
+	NewFiles     int  `json:"new_files"`
+	ChangedFiles int  `json:"changed_files"`
+	DeletedFiles int  `json:"deleted_files"`
+	// Cursor is the greatest value that has been loaded, if the dataset has a cursor.
+	Cursor string `json:"cursor,omitempty"`
 }

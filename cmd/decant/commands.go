@@ -7,6 +7,7 @@ func commands() []*cobra.Command {
 		upCommand(),
 		serveCommand(),
 		workerCommand(),
+		rotateKeyCommand(),
 		inspectCommand(),
 		buildCommand(),
 		loadCommand(),

@@ -17,12 +17,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"decant/connectors/all"
 	"decant/filestore"
 	"decant/handlers"
 	"decant/handlers/api"
 	"decant/jobs"
 	"decant/problem"
-	"decant/secrets"
 	"decant/service"
 	"decant/store"
 )
@@ -47,6 +47,7 @@ type server struct {
 // The caller closes it.
 func newServer(cmd *cobra.Command, settings serverSettings) (*server, error) {
 	s := &server{serverSettings: settings, out: cmd.OutOrStdout(), clusterName: "Default"}
+	s.Connectors, s.AllowAmbient = all.Registry(), s.allowAmbient
 	err := s.check()
 	if err != nil {
 		return nil, err
@@ -85,11 +86,7 @@ func (s *server) openDataDir() (err error) {
 	if s.Files, err = filestore.Open(filepath.Join(s.dataDir, "files")); err != nil {
 		return err
 	}
-	if keys := os.Getenv(secretKeyVariable); keys != "" {
-		s.Keys, err = secrets.ParseKeys(keys)
-		return err
-	}
-	s.Keys, err = secrets.LoadKeyFile(filepath.Join(s.dataDir, "secret.key"))
+	s.Keys, err = s.loadKeys()
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"decant/jobs"
 	"decant/pinot"
 	"decant/problem"
+	"decant/secrets"
 	"decant/service"
 )
 
@@ -39,15 +40,23 @@ type serverSettings struct {
 	controller, broker   string
 	maxUploadMB          int64
 	concurrency          int
+	allowAmbient         bool
 }
 
-func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
+func (s *serverSettings) addStorageFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.databaseURL, "database-url", "", "`URL` of the Postgres database")
 	flags.StringVar(&s.dataDir, "data-dir", defaultDataDir(), "`folder` for uploads, rejected rows and the secret key")
+	allowVariables(flags, "database-url", "data-dir")
+}
+
+func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
+	s.addStorageFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&s.allowAmbient, "allow-ambient-credentials", false, "let connections use this machine's own cloud identity")
 	flags.StringVar(&s.logLevel, "log-level", logLevel, "least `level` to log: debug, info, warn or error")
 	flags.StringVar(&s.logFormat, "log-format", "text", "`format` of the log: text or json")
-	allowVariables(flags, "database-url", "data-dir", "log-level", "log-format")
+	allowVariables(flags, "allow-ambient-credentials", "log-level", "log-format")
 	if s.web {
 		flags.StringVar(&s.listen, "listen", defaultListen, "`address` to serve on")
 		flags.StringVar(&s.publicURL, "public-url", "", "`URL` at which people reach Decant; with https, cookies are kept to HTTPS")
@@ -79,6 +88,15 @@ func defaultDataDir() string {
 	default:
 		return filepath.Join(home, ".local", "share", "decant")
 	}
+}
+
+func (s *serverSettings) keyFile() string { return filepath.Join(s.dataDir, "secret.key") }
+
+func (s *serverSettings) loadKeys() (*secrets.Keyring, error) {
+	if keys := os.Getenv(secretKeyVariable); keys != "" {
+		return secrets.ParseKeys(keys)
+	}
+	return secrets.LoadKeyFile(s.keyFile())
 }
 
 // check finds what is wrong with the flags, before anything slow starts.

@@ -149,10 +149,7 @@ func TestUpKeepsItsDataAndLeavesNoProcess(t *testing.T) {
 	token := first.awaitLine(first.url + "/setup?token=")
 	askServer[service.Session](first, http.MethodPost, "setup", fmt.Sprintf(`{"token":%q,"name":"Ann","email":"ann@example.com","password":"long enough"}`, token))
 	first.awaitSuccess(first.launch(table))
-	pidFiles, err := filepath.Glob(filepath.Join(dir, "postgres", "*", "postmaster.pid"))
-	require.NoError(t, err)
-	require.Len(t, pidFiles, 1)
-	pidFile, err := os.ReadFile(pidFiles[0])
+	pidFile, err := os.ReadFile(filepath.Join(dir, "postgres", "home", "data", "postmaster.pid"))
 	require.NoError(t, err)
 	var postgres int
 	_, err = fmt.Sscan(string(pidFile), &postgres)
@@ -160,6 +157,7 @@ func TestUpKeepsItsDataAndLeavesNoProcess(t *testing.T) {
 	first.interrupt()
 	assert.ErrorIs(t, syscall.Kill(postgres, 0), syscall.ESRCH)
 
+	require.Zero(t, runCommand(t, "rotate-key", "--data-dir", dir).status)
 	second := startChild(t, args...)
 	assert.EqualValues(t, 2, askServer[service.Page[service.Dataset]](second, http.MethodGet, "datasets", "").Items[0].Rows)
 	askServer[service.Session](second, http.MethodPost, "sessions", `{"email":"ann@example.com","password":"long enough"}`)
@@ -187,4 +185,29 @@ func TestServersSayAtOnceWhatIsWrong(t *testing.T) {
 		assert.Contains(t, output.stderr, want.stderr, line)
 		assert.Equal(t, 1, strings.Count(output.stderr, "\n"), output.stderr)
 	}
+}
+
+func TestRotateKeyWhileAServerRuns(t *testing.T) {
+	t.Parallel()
+	cluster, dir := testenv.Pinot(t), t.TempDir()
+	shared := []string{"--database-url", testenv.Database(t), "--data-dir", dir}
+	web := startChild(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, shared...)...)
+	id := askServer[service.Cluster](web, http.MethodPost, "clusters",
+		fmt.Sprintf(`{"name":"Main","controller":%q,"broker":%q,"token":"a-token"}`, cluster.Controller, cluster.Broker)).ID
+	askServer[service.Connection](web, http.MethodPost, "connections",
+		`{"kind":"s3","name":"Lake","settings":{"endpoint":"http://127.0.0.1:1","access_key_id":"id","secret_access_key":"a-secret"}}`)
+
+	output := runCommand(t, append([]string{"rotate-key"}, shared...)...)
+	require.Contains(t, output.stdout, "2 clusters and connections", output.stderr)
+	keyFile := filepath.Join(dir, "secret.key")
+	text, err := os.ReadFile(keyFile)
+	require.NoError(t, err)
+	keys := strings.Fields(string(text))
+	require.Len(t, keys, 2)
+	require.NoError(t, os.WriteFile(keyFile, []byte(keys[0]), 0o600))
+	assert.True(t, askServer[service.ClusterStatus](web, http.MethodPost, "clusters/"+id+"/test", "").OK, "the new key alone opens the secrets")
+
+	require.NoError(t, os.WriteFile(keyFile, []byte(keys[1]), 0o600))
+	assert.Contains(t, runCommand(t, append([]string{"rotate-key"}, shared...)...).stderr, "Nothing was encrypted anew")
+	web.interrupt()
 }

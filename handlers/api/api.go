@@ -60,11 +60,12 @@ func New(svc *service.Service, options Options) http.Handler {
 func (s *server) routes() []route {
 	var described description
 	routes := slices.Concat(
-		s.accountRoutes(), s.clusterRoutes(), s.draftRoutes(), s.datasetRoutes(), s.runRoutes(), s.expressionRoutes(), s.probeRoutes(),
+		s.accountRoutes(), s.clusterRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
+		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,
 			func(c call) error { return c.JSON(http.StatusOK, described) }).open()),
 	)
-	described = describe(routes)
+	described = describe(routes, s.service.Registry())
 	return routes
 }
 

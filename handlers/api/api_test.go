@@ -7,12 +7,14 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/labstack/echo/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"decant/connectors"
 	"decant/expr"
 	"decant/ingest"
 	"decant/pinot"
@@ -114,11 +116,16 @@ func TestWalkFromUploadToVerifiedCountLeaksNoSecret(t *testing.T) {
 	require.NoError(t, err)
 	c.token = session.Token
 	assert.Equal(t, "Ann", call[service.Actor](c, 200, "GET me", "").Name)
-	assert.Equal(t, "upload", call[service.Page[service.Connector]](c, 200, "GET connectors", "").Items[0].Kind)
+	assert.Equal(t, "upload", call[service.Page[connectors.Connector]](c, 200, "GET connectors", "").Items[0].Kind)
 	assert.NotEmpty(t, call[service.Page[expr.Function]](c, 200, "GET functions", "").Items)
 
 	// The first load meets a controller whose refusal repeats the credentials.
-	controller := pinottest.Proxy(t, running.Controller, pinottest.Once(t, http.MethodPost, "/startReplaceSegments", func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+	var mended atomic.Bool
+	controller := pinottest.Proxy(t, running.Controller, pinottest.Every(http.MethodPost, "/startReplaceSegments", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if mended.Load() {
+			next.ServeHTTP(w, r)
+			return
+		}
 		w.WriteHeader(http.StatusBadRequest)
 		fmt.Fprintf(w, `{"error":"no: %s, %s"}`, clusterPassword, r.Header.Get("Authorization"))
 	}))
@@ -147,7 +154,8 @@ func TestWalkFromUploadToVerifiedCountLeaksNoSecret(t *testing.T) {
 	require.True(t, call[service.Review](c, 200, "GET "+draft+"/review", "").Ready)
 
 	failed := c.Await(t, call[service.Run](c, 202, "POST "+draft+"/launch", "").ID)
-	require.Equal(t, problem.Refused, failed.Error.Code)
+	require.Equal(t, service.Failed, failed.State)
+	mended.Store(true)
 	id := c.Await(t, call[service.Run](c, 202, "POST runs/"+failed.ID+"/retry", "").ID).ID
 	run := call[service.RunDetail](c, 200, "GET runs/"+id, "")
 	require.Equal(t, service.Succeeded, run.State, "%v", run.Error)

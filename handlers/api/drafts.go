@@ -20,8 +20,6 @@ func (s *server) draftRoutes() []route {
 	upload.takesFiles = true
 
 	return tagged("Drafts",
-		replying(http.MethodGet, prefix+"/connectors", "listConnectors", "List the kinds of source.",
-			func(c call) (service.Page[service.Connector], error) { return whole(s.service.Connectors(c.actor)) }),
 		listing(all, "listDrafts", "List the drafts that have not been launched.",
 			func(c call, paging service.Paging) (service.Page[service.Draft], error) {
 				return s.service.Drafts(c.ctx, c.actor, paging)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+
+	"decant/connectors"
 )
 
 // description is an OpenAPI 3.1 document.
@@ -59,13 +61,14 @@ type content struct {
 	Schema *schema `json:"schema"`
 }
 
-func describe(routes []route) description {
+func describe(routes []route, registry connectors.Registry) description {
 	d := description{OpenAPI: "3.1.0", Security: []requirement{{"bearer": {}}}, Paths: map[string]map[string]operation{}}
 	d.Info.Title, d.Info.Version = "Decant", "1"
 	d.Components.SecuritySchemes = map[string]securityScheme{
 		"bearer": {Type: "http", Scheme: "bearer", Description: "DECANT_ADMIN_TOKEN, or the token of a session."},
 	}
 	types := newSchemas()
+	types.addSettings(registry)
 	d.Components.Schemas = types.named
 	for _, r := range routes {
 		op := operation{ID: r.id, Summary: r.summary, Tags: []string{r.tag}, Security: d.Security, Request: requestOf(r, types), Responses: responsesOf(r, types)}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"decant/connectors"
 	"decant/ingest"
 	"decant/service"
 )
@@ -22,6 +23,17 @@ type schema struct {
 	Required   []string           `json:"required,omitempty"`
 	Values     *schema            `json:"additionalProperties,omitempty"`
 	AnyOf      []*schema          `json:"anyOf,omitempty"`
+	// declared, if set, stands in place of the rest.
+	declared *connectors.Schema
+}
+
+// MarshalJSON implements json.Marshaler.
+func (s *schema) MarshalJSON() ([]byte, error) {
+	if s.declared != nil {
+		return json.Marshal(s.declared)
+	}
+	type fields schema
+	return json.Marshal((*fields)(s))
 }
 
 const schemaPrefix = "#/components/schemas/"
@@ -41,6 +53,22 @@ func newSchemas() schemas {
 		reflect.TypeFor[service.RunState]():    enum(service.Queued, service.Running, service.Succeeded, service.Failed, service.Canceled),
 		reflect.TypeFor[service.ClusterAuth](): enum(service.NoAuth, service.BasicAuth, service.BearerAuth),
 	}}
+}
+
+// addSettings describes a connection's settings as those that one of the connectors declares.
+func (s schemas) addSettings(registry connectors.Registry) {
+	settings := &schema{Type: "object", Values: &schema{Type: "string"}}
+	for _, connector := range registry {
+		if len(connector.Settings) == 0 {
+			continue
+		}
+		name := capitalized(connector.Kind) + "Settings"
+		s.named[name] = &schema{declared: new(connector.Schema())}
+		settings.AnyOf = append(settings.AnyOf, &schema{Ref: schemaPrefix + name})
+	}
+	// An update may leave out the secrets that a new connection requires.
+	settings.AnyOf = append(settings.AnyOf, &schema{Type: "object"})
+	s.known[reflect.TypeFor[connectors.Values]()] = settings
 }
 
 func enum[T ~string](values ...T) *schema {

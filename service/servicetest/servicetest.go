@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"decant/connectors"
+	"decant/connectors/upload"
 	"decant/filestore"
 	"decant/jobs"
 	"decant/secrets"
@@ -35,6 +37,8 @@ const Patience = 2 * time.Minute
 // Options adjust StartWith.
 type Options struct {
 	Service service.Options
+	// Connectors are offered after uploads. Pass connectors of your own, or those of package all.
+	Connectors connectors.Registry
 	// NoWorker and NoCluster leave those for the test to add.
 	NoWorker, NoCluster bool
 	// Log receives the log, in place of the test's output.
@@ -64,6 +68,12 @@ func StartWith(t testing.TB, options Options) *App {
 	}
 	app := &App{DatabaseURL: testenv.Database(t), DataDir: t.TempDir()}
 	app.Logger = slog.New(slog.NewTextHandler(options.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	app.Connectors = connectors.Registry{upload.Connector()}
+	for _, connector := range options.Connectors {
+		if connector.Kind != upload.Kind {
+			app.Connectors = append(app.Connectors, connector)
+		}
+	}
 	var err error
 	app.Store, err = store.Open(t.Context(), app.DatabaseURL)
 	require.NoError(t, err)

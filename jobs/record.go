@@ -1,0 +1,82 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+
+	"decant/dataset"
+	"decant/problem"
+	"decant/store"
+)
+
+// finish records the outcome with all that follows from it, unless the attempt has lost the run.
+func (w *Worker) finish(ctx context.Context, a *attempt, state store.RunState, failure *problem.Error) error {
+	a.run.Progress.Note, a.run.Progress.SecondsLeft = "", nil
+	return w.Store.InTx(ctx, func(tx store.Tx) error {
+		current, owner, err := tx.LockRun(ctx, a.run.TeamID, a.run.ID)
+		if err != nil || current.State != store.Running || current.Attempt != a.run.Attempt {
+			return err
+		}
+		if queued, err := w.retryLater(ctx, tx, current, failure); queued || err != nil {
+			return err
+		}
+		switch {
+		case state == store.Succeeded && a.run.Kind == store.DeleteRun:
+			return w.forgetDataset(ctx, tx, owner)
+		case state == store.Succeeded:
+			err = w.recordLoad(ctx, tx, a, owner)
+		case failure != nil && failure.Code == problem.Drift && a.result != nil:
+			owner.NewFields = a.result.NewFields
+			err = tx.SaveSchedule(ctx, owner, w.now())
+		}
+		if err != nil {
+			return err
+		}
+		_, err = tx.FinishRun(ctx, a.run, state, a.result, failure)
+		return err
+	})
+}
+
+func (w *Worker) recordLoad(ctx context.Context, tx store.Tx, a *attempt, owner store.Dataset) (err error) {
+	result := a.result
+	if result.SpecVersion, err = tx.EnsureSpecVersion(ctx, owner.ID, result.Spec, a.run.CreatedBy); err != nil {
+		return err
+	}
+	owner.Spec = specAfter(a.run, owner, result.Spec)
+	if owner.SpecVersion, err = tx.EnsureSpecVersion(ctx, owner.ID, owner.Spec, a.run.CreatedBy); err != nil {
+		return err
+	}
+	if err := tx.RecordLoad(ctx, owner.ID, owner.SpecVersion, result.Receipt.Loaded-result.Removed); err != nil || result.Sync == nil {
+		return err
+	}
+	if result.Sync.UpToDate && a.run.Scheduled {
+		if err := tx.KeepOnlyIdleRun(ctx, a.run); err != nil {
+			return err
+		}
+	}
+	if owner.NextSyncAt != nil {
+		return nil // a time that passed during this run is still owed its sync
+	}
+	owner.Loaded, owner.NewFields = true, nil
+	return tx.SaveSchedule(ctx, owner, w.now())
+}
+
+// specAfter returns the Spec that later runs follow: the first load's, with each mended Mapping and each column that a
+// sync added. What was chosen for one run alone is left out, and what a person edited meanwhile stays.
+func specAfter(run store.Run, owner store.Dataset, resolved dataset.Spec) dataset.Spec {
+	spec := owner.Spec.Clone()
+	switch {
+	case !owner.Loaded:
+		resolved.Source, resolved.Sync, resolved.Mapping.MaxRejected = spec.Source, spec.Sync, spec.Mapping.MaxRejected
+		return resolved
+	case run.Kind == store.MendRun:
+		spec.Mapping = resolved.Mapping
+	case run.Kind == store.SyncRun:
+		for _, column := range resolved.Mapping.Stored() {
+			if !slices.ContainsFunc(spec.Mapping.Stored(), func(known dataset.Column) bool { return known.Name == column.Name }) {
+				spec.Mapping.Columns = append(spec.Mapping.Columns, column)
+			}
+		}
+	}
+	return spec
+}

@@ -1,0 +1,93 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"decant/dataset"
+	"decant/ingest"
+	"decant/ingest/syncs"
+	"decant/pinot"
+	"decant/problem"
+	"decant/store"
+)
+
+const (
+	scheduleActor = "Schedule"
+	// A sync that meets a passing fault is tried again this often, after pauses that grow by retryGrowth.
+	retries           = 4
+	retryGrowth       = 4
+	defaultRetryDelay = 15 * time.Second
+)
+
+// sync makes the table follow its source.
+func (w *Worker) sync(ctx context.Context, a *attempt, client *pinot.Client, spec dataset.Spec, options ingest.Options) (*store.RunResult, error) {
+	source, err := w.Connections().Open(ctx, a.dataset.TeamID, a.dataset.ConnectionID)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	result, err := syncs.Run(ctx, syncs.Request{Client: client, Source: source, Spec: spec, Ledger: w.Store.Ledger(a.run), Options: options})
+	if result == nil {
+		return nil, err
+	}
+	if result.UpToDate && !a.dataset.Loaded {
+		// An earlier attempt did the work and died before it could record the Spec that it had resolved.
+		if result.Spec, err = specOfTable(ctx, client, spec.Name); err != nil {
+			return nil, err
+		}
+	}
+	return &store.RunResult{Result: *result.Result, Sync: &store.SyncSummary{
+		UpToDate: result.UpToDate, NewFiles: result.NewFiles, ChangedFiles: result.ChangedFiles, DeletedFiles: result.DeletedFiles, Cursor: result.Cursor,
+	}}, err
+}
+
+func specOfTable(ctx context.Context, client *pinot.Client, name string) (dataset.Spec, error) {
+	table, err := client.Table(ctx, name)
+	if err != nil {
+		return dataset.Spec{}, err
+	}
+	return dataset.FromTable(table)
+}
+
+// retryLater queues a sync again after a fault that may pass, and reports whether it did.
+func (w *Worker) retryLater(ctx context.Context, tx store.Tx, run store.Run, failure *problem.Error) (bool, error) {
+	if run.Kind != store.SyncRun || run.CancelRequested || failure == nil || failure.Code != problem.Unavailable {
+		return false, nil
+	}
+	faults, err := tx.CountFault(ctx, run.ID)
+	if err != nil || faults > retries {
+		return false, err
+	}
+	delay := w.retryDelay
+	for range faults - 1 {
+		delay *= retryGrowth
+	}
+	return true, w.requeue(ctx, tx, run, delay, fmt.Sprintf("%s Decant tries again in %s (retry %d of %d).", failure.Message, delay, faults, retries))
+}
+
+// startDueSyncs queues one run for each dataset that is due, however many times it has fallen due. The dataset's lock
+// keeps other workers from doing the same.
+func (w *Worker) startDueSyncs(ctx context.Context) error {
+	return w.Store.InTx(ctx, func(tx store.Tx) error {
+		now := w.now()
+		due, err := tx.LockDueDatasets(ctx, now)
+		if err != nil {
+			return err
+		}
+		for _, owner := range due {
+			if !owner.LastRun.State.Finished() {
+				continue // a person started one a moment ago
+			}
+			run := store.Run{Kind: store.SyncRun, SpecVersion: owner.SpecVersion, Scheduled: true, CreatedBy: scheduleActor}
+			if _, err := w.queue.StartRun(ctx, tx, owner, run, nil); err != nil {
+				return err
+			}
+			if err := tx.SaveSchedule(ctx, owner, now); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
