@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-func bitsPerID(cardinality int) int { return max(1, bits.Len(uint(cardinality-1))) }
+func bitsPerID(cardinality int) int { return bits.Len(uint(max(cardinality-1, 1))) }
 
 func appendPacked(dst []byte, ids []uint32, width int) []byte {
 	dst = slices.Grow(dst, len(ids)*width/8+4)

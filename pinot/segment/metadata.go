@@ -113,8 +113,6 @@ func (w *Writer) properties() ([]byte, error) {
 			return nil, fmt.Errorf("the time column %s was not added", meta.TimeColumn)
 		}
 		p.set("segment.time.column.name", meta.TimeColumn)
-	}
-	if w.end != 0 {
 		p.set("segment.start.time", strconv.FormatInt(w.start, 10))
 		p.set("segment.end.time", strconv.FormatInt(w.end, 10))
 		p.set("segment.time.unit", "MILLISECONDS")

@@ -215,11 +215,13 @@ func (w *Writer) Finish(out io.Writer) (Summary, error) {
 	return w.finish(out)
 }
 
-// WriteEmpty writes a segment without rows or columns, which any table takes. Its time range is the earliest
-// instant allowed, so that it moves no hybrid table's time boundary.
+// WriteEmpty writes a segment without rows, which any table takes. Its time range is the earliest instant allowed,
+// so that it moves no hybrid table's time boundary.
 func WriteEmpty(out io.Writer, meta Meta) (Summary, error) {
-	meta.TimeColumn = ""
-	w := Writer{meta: meta, start: MinTime, end: MinTime}
+	// Pinot 1.5 takes a time range only with a time column, but does not compare that with the table's.
+	meta.TimeColumn = "time"
+	times := columnMetadata{Column: Column{Name: meta.TimeColumn, Role: DateTime, Raw: true}, dataType: batch.Timestamp}
+	w := Writer{meta: meta, start: MinTime, end: MinTime, columns: []columnMetadata{times}}
 	return w.finish(out)
 }
 
