@@ -115,7 +115,7 @@ func (s *stub) store(t *testing.T, name string, stored arrow.DataType, values ..
 	}
 	s.schema = message(ipc.GetSchemaPayload(schema, memory.DefaultAllocator))
 	for _, value := range values {
-		column, _, err := array.FromJSON(memory.DefaultAllocator, stored, strings.NewReader("["+value+"]"), array.WithUseNumber())
+		column, _, err := array.FromJSON(memory.DefaultAllocator, stored, strings.NewReader("["+value+"]"))
 		require.NoError(t, err)
 		payload, err := ipc.GetRecordBatchPayload(array.NewRecordBatch(schema, []arrow.Array{column}, 1))
 		require.NoError(t, err)

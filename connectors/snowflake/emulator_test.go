@@ -19,9 +19,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// The connector sets these too. Whatever breaks in it, no test may probe a cloud's metadata address.
+	// Whatever breaks in the connector, no test may probe a cloud's metadata address. The driver ignores the case of
+	// these values, so a test can still see that the connector sets them itself.
 	for _, name := range []string{"SNOWFLAKE_DISABLE_PLATFORM_DETECTION", "SF_DISABLE_MINICORE"} {
-		if err := os.Setenv(name, "true"); err != nil {
+		if err := os.Setenv(name, "TRUE"); err != nil {
 			panic(err)
 		}
 	}

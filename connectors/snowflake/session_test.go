@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -38,6 +39,8 @@ func TestSignInWithATokenOrAPassword(t *testing.T) {
 	assert.Contains(t, login.Query, "warehouse=SMALL")
 	assert.Equal(t, "false", login.Data.Parameters["CLIENT_TELEMETRY_ENABLED"])
 	assert.Equal(t, []string{"disabled"}, login.Data.Environment.Platform)
+	assert.Equal(t, "true", os.Getenv("SNOWFLAKE_DISABLE_PLATFORM_DETECTION"))
+	assert.Equal(t, "true", os.Getenv("SF_DISABLE_MINICORE"))
 	assert.Equal(t, "OFF", sf.GetLogger().GetLogLevel())
 
 	for auth, want := range map[string]string{"access_token": "PROGRAMMATIC_ACCESS_TOKEN", "oauth": "OAUTH"} {

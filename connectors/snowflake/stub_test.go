@@ -102,7 +102,7 @@ func arrowStream(t testing.TB, fields []arrow.Field, batches ...string) []byte {
 	var stream bytes.Buffer
 	writer := ipc.NewWriter(&stream, ipc.WithSchema(schema))
 	for _, text := range batches {
-		rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(text), array.WithUseNumber())
+		rows, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(text))
 		require.NoError(t, err)
 		require.NoError(t, writer.Write(rows))
 	}
