@@ -71,7 +71,7 @@ type Records struct {
 	// Columns has one slice per field, each with one cell per record.
 	Columns [][]Cell
 	Data    []byte
-	// Lines has the line, from 1, on which each record starts; in a format without lines, its number.
+	// Lines has the line, from 1, on which each record starts; in a format without lines, its number. See Key.
 	Lines  []int64
 	Faults []Fault
 }

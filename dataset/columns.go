@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"decant/expr"
 	"decant/literal"
 )
 
@@ -25,6 +27,41 @@ func (m *Mapping) IsOpen() bool { return m.AddFields || len(m.Columns) == 0 }
 // Stored returns the columns that the table has.
 func (m *Mapping) Stored() []Column {
 	return slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return c.Drop })
+}
+
+// Needs returns a test for the columns that are stored or that an expression reads.
+func (m *Mapping) Needs() func(Column) bool {
+	read := map[string]bool{}
+	for _, column := range append(slices.Clip(m.Columns), Column{Expression: m.Filter}) {
+		if column.Expression == "" {
+			continue
+		}
+		if expression, err := expr.Parse(column.Expression); err == nil {
+			for _, name := range expression.Columns() {
+				read[strings.ToLower(name)] = true
+			}
+		}
+	}
+	return func(c Column) bool {
+		return !c.Drop || read[strings.ToLower(c.Name)] || read[strings.ToLower(c.Source)]
+	}
+}
+
+// SetLocale sets what is given of a zone, a date order and a decimal mark for all columns, over their own settings.
+func (m *Mapping) SetLocale(from Mapping) {
+	m.TimeZone, m.DateOrder, m.DecimalMark = cmp.Or(from.TimeZone, m.TimeZone), cmp.Or(from.DateOrder, m.DateOrder), cmp.Or(from.DecimalMark, m.DecimalMark)
+	for i := range m.Columns {
+		c := &m.Columns[i]
+		if from.TimeZone != "" {
+			c.TimeZone = ""
+		}
+		if from.DateOrder != "" {
+			c.DateOrder = ""
+		}
+		if from.DecimalMark != "" {
+			c.DecimalMark = ""
+		}
+	}
 }
 
 // Set records a choice for one column. It replaces the entry that reads the same field or, for a derived column, has

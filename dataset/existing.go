@@ -127,8 +127,9 @@ func (r Reader) Over(base Reader) Reader {
 }
 
 func (m *Mapping) overlay(base *Mapping) {
-	base.Filter, base.TimeZone = cmp.Or(m.Filter, base.Filter), cmp.Or(m.TimeZone, base.TimeZone)
-	base.MaxRejected = cmp.Or(m.MaxRejected, base.MaxRejected)
+	base.Filter, base.MaxRejected = cmp.Or(m.Filter, base.Filter), cmp.Or(m.MaxRejected, base.MaxRejected)
+	base.Unnest, base.Flatten, base.KeepJSON = union(base.Unnest, m.Unnest), union(base.Flatten, m.Flatten), union(base.KeepJSON, m.KeepJSON)
+	base.SetLocale(*m)
 	// An answer that was given for an earlier load lives on in that load's columns.
 	base.DateOrder, base.DecimalMark = m.DateOrder, m.DecimalMark
 	for _, column := range m.Columns {
@@ -144,6 +145,10 @@ func (m *Mapping) overlay(base *Mapping) {
 		}
 		column.overlay(&base.Columns[i])
 	}
+}
+
+func union(paths, more []string) []string {
+	return append(paths, slices.DeleteFunc(more, func(path string) bool { return slices.Contains(paths, path) })...)
 }
 
 func (c Column) overlay(base *Column) {

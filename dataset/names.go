@@ -85,7 +85,7 @@ func SafeName(field string) string {
 
 // MatchKey is equal for names that differ only in letter case, accents or what separates their words.
 func MatchKey(field string) string {
-	words := joinWords(field, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
+	words := joinWords(field, func(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark, unicode.Sc) })
 	return strings.ToLower(cmp.Or(words, field))
 }
 

@@ -81,7 +81,7 @@ type Column struct {
 	// NullValues are spellings that mean null, such as "NA".
 	NullValues []string `json:"null_values,omitempty" yaml:"null_values,omitempty"`
 
-	// DecimalMark is "." or ","; the other one, a space or an apostrophe may group thousands.
+	// DecimalMark, "." or ",", decides numbers such as 1,234 that could be read with either.
 	DecimalMark string `json:"decimal_mark,omitempty" yaml:"decimal_mark,omitempty"`
 	// Symbol is a currency or percent sign that may stand before or after a number.
 	Symbol string `json:"symbol,omitempty" yaml:"symbol,omitempty"`

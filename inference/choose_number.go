@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
 	"decant/batch"
-	"decant/dataset"
-	"decant/literal"
 	"decant/wording"
 )
 
@@ -30,7 +27,8 @@ func (p *proposer) chooseNumber(g *guess, v *values) bool {
 		g.keepAsText(v, reason)
 		return true
 	}
-	if e.onlyPoint() > 0 && e.onlyComma() > 0 && e.either.count > 0 && g.DecimalMark == "" {
+	if all := e.marks(); len(g.field.marks) == 1 && all.point > 0 && all.comma > 0 && e.either.count > 0 &&
+		g.DecimalMark+p.Spec.Mapping.DecimalMark == "" {
 		g.keepAsText(v, "some values have a decimal point and some a decimal comma")
 		p.warn(g, "Column %s is kept as STRING: it mixes decimal points and commas, so %s has no safe reading.", g.Name, e.either.first())
 		return true
@@ -41,13 +39,15 @@ func (p *proposer) chooseNumber(g *guess, v *values) bool {
 	}
 	g.numbers = e.under(g.DecimalMark)
 	if reason := g.whyNumbersAreText(&g.numbers); reason != "" {
-		g.DecimalMark = g.given.DecimalMark
+		if g.DecimalMark = g.given.DecimalMark; g.hint.meaning == identifier && g.numbers.scientific > 0 && g.numbers.maxScale > 0 {
+			p.warn(g, "Column %s holds ids written like 1.23457E+17. A spreadsheet has probably cut off their last digits; export them as text.", g.Name)
+		}
 		g.keepAsText(v, reason)
 		return true
 	}
 	g.Symbol = cmp.Or(g.Symbol, g.numbers.symbol)
 	g.Type, g.TypeReason = g.numberType(v)
-	if g.DecimalMark == "," {
+	if g.DecimalMark == "," && e.comma.count+e.either.count > 0 {
 		g.TypeReason += ", written with a decimal comma"
 	}
 	if g.Symbol != "" {
@@ -70,7 +70,9 @@ func (g *guess) whyDigitsAreText(v *values) string {
 		return ""
 	case g.hint.meaning == version && v.numbers.plain.count < v.numbers.count:
 		return "the name suggests versions, where 1.10 is not 1.1"
-	case g.hint.meaning == identifier && g.hint.has("zip", "zipcode", "postcode", "postal", "plz", "cep", "phone", "telephone", "fax"):
+	case g.hint.meaning == identifier && v.numbers.comma.count+v.numbers.either.count+v.numbers.point.grouped > 0:
+		return "points or commas in an id do not group thousands"
+	case v.numbers.plain.count == v.numbers.count && g.hint.meaning == identifier && g.hint.has("zip", "zipcode", "postcode", "postal", "plz", "cep", "phone", "telephone", "fax"):
 		return "postcodes and phone numbers may have a leading zero"
 	default:
 		return ""
@@ -80,17 +82,20 @@ func (g *guess) whyDigitsAreText(v *values) string {
 func (g *guess) whyNumbersAreText(n *numberTally) string {
 	const phoneDigits = 1e7
 	// Programs write all decimals or none to spare; 1.9 beside 1.10 is how people number releases and sections.
-	likeVersions := n.minScale == 1 && n.maxScale == 2 && n.zeroEnded > 0 && n.least >= 0 && n.greatest < 100 &&
+	likeVersions := n.minScale == 1 && n.maxScale == 2 && n.tens > 0 && n.tens == n.zeroEnded && n.least >= 0 && n.greatest < 100 &&
 		g.Distinct <= 200 && !g.hint.isMeasure() && g.hint.meaning != coordinate && g.field.scalars.nativeNumbers == 0
 	switch {
 	case n.mixedSymbols:
 		return "the amounts have different signs beside them"
+	case n.symbol == "%" && n.symbols < n.count:
+		return "only some of the values are percentages"
 	case n.plus > 0 && n.maxScale == 0 && n.least >= phoneDigits && !g.hint.isMeasure():
 		return "a leading + suggests phone numbers"
 	case likeVersions:
 		return "values such as 1.9 and 1.10 suggest versions"
-	case g.hint.meaning == identifier && n.scientific > 0 && n.maxScale == 0:
-		return "an id such as 12E3 is not a power of ten"
+	case n.scientific > 0 && n.minScale == 0 && n.maxScale == 0 && n.scientific == n.count && n.least >= 1 && !g.hint.isMeasure() && g.field.scalars.nativeNumbers == 0,
+		n.scientific > 0 && g.hint.meaning == identifier:
+		return "a code such as 12E3 is not a power of ten"
 	case n.beyondLong > 0 && n.maxScale == 0 && n.scientific == 0 && !g.hint.isMeasure():
 		return wording.Count(n.beyondLong, "value has", "values have") + " too many digits for a LONG"
 	default:
@@ -135,47 +140,4 @@ func spell(value float64) string {
 		return strconv.FormatFloat(value, 'g', 4, 64)
 	}
 	return strconv.FormatFloat(value, 'f', -1, 64)
-}
-
-// settleDecimalMark sets the mark where the column needs one, or asks and returns false.
-func (p *proposer) settleDecimalMark(g *guess, v *values) bool {
-	e := &v.numbers
-	point, comma := e.onlyPoint() > 0, e.onlyComma() > 0
-	known := cmp.Or(p.Spec.Mapping.DecimalMark, p.earlier(g).DecimalMark, agreed(p.marksSeen))
-	switch {
-	case g.DecimalMark != "":
-	case point && comma && e.either.count == 0:
-		p.warn(g, "Column %s mixes decimal points and decimal commas; each value is read as it is written.", g.Name)
-	case comma && !point:
-		g.DecimalMark = ","
-	case e.either.count == 0:
-	case point != comma:
-		g.DecimalMark = "."
-	case known != "":
-		g.DecimalMark = known
-	case !point && (e.point.grouped == 0 || p.Delimiter == ","):
-		g.DecimalMark = "."
-		if p.Delimiter == ";" {
-			p.warn(g, "In column %s, %s is read with a decimal point. If the point groups thousands, set the decimal mark to a comma.",
-				g.Name, e.either.first())
-		}
-	default:
-		p.askDecimalMark(g, e.either.examples[0].text)
-		return false
-	}
-	return true
-}
-
-func (p *proposer) askDecimalMark(g *guess, value string) {
-	var answers []answer
-	var readings []string
-	for _, mark := range []string{".", ","} {
-		var n literal.Number
-		n.Scan([]byte(value), mark[0])
-		reading := string(n.AppendPlain(nil))
-		readings = append(readings, reading)
-		answers = append(answers, answer{value + " is " + reading, func(c *dataset.Column) { c.DecimalMark = mark }})
-	}
-	p.ask(g, fmt.Sprintf("is %s the number %s?", value, strings.Join(readings, " or ")),
-		"Answer with --decimal-mark . or --decimal-mark , (in a Spec, the column's decimal_mark).", answers...)
 }

@@ -42,6 +42,7 @@ func (p *proposer) chooseTime(g *guess, v *values) bool {
 	}
 	if v.numbers.count > 0 {
 		g.TypeReason += ", some written as numbers"
+		p.warnOfDayNumbers(g, e)
 	}
 	if !p.settleDateOrder(g, v) {
 		g.Type = batch.String
@@ -62,16 +63,19 @@ func (p *proposer) settleDateOrder(g *guess, v *values) bool {
 	earlier, chosen := p.earlier(g).DateOrder, p.Spec.Mapping.DateOrder
 	switch sibling := dataset.DateOrder(agreed(p.ordersSeen)); {
 	case g.DateOrder != "" || e.open == 0:
-	case chosen != "" && (earlier != "" || len(orders) != 1):
+	case chosen != "" && (earlier != "" || len(orders) != 1 || e.exists(chosen)):
 		g.DateOrder = chosen
-	case earlier != "" && (len(orders) == 0 || slices.Contains(orders, earlier)):
+	case slices.Contains(orders, earlier):
 		g.DateOrder = earlier
-	case earlier != "":
-		p.askDateOrder(g, fmt.Sprintf("the table's dates were read %s, but some of these exist only %s. Which is right?",
+	case earlier != "" && len(orders) > 0:
+		p.askDateOrder(g, fmt.Sprintf("the table's dates were read %s, but these seem to be %s. Which is right?",
 			orderNames[earlier], orderNames[orders[0]]), []dataset.DateOrder{earlier, orders[0]}, nil)
 		return false
 	case len(orders) == 1:
-		g.DateOrder = orders[0]
+		if g.DateOrder = orders[0]; chosen != "" && chosen != g.DateOrder {
+			p.warn(g, "Column %s is read %s, as its own dates show, and not as the date order says. Set the column's date_order to insist.",
+				g.Name, orderNames[g.DateOrder])
+		}
 	case len(orders) == 0 && e.either.count+e.eitherYear.count == 0:
 	case slices.Contains(orders, sibling):
 		g.DateOrder = sibling
@@ -146,11 +150,22 @@ func (p *proposer) chooseEpoch(g *guess, v *values) bool {
 			units = append(units, unitNames[unit])
 		}
 	}
+	p.warnOfDayNumbers(g, e)
 	g.Type, g.TypeReason = batch.Timestamp, "by its name and the size of its numbers, "+wording.List(units)
 	if !h.suggestsTime() {
 		g.TypeReason = "by the size of its numbers, " + wording.List(units)
 	}
 	return true
+}
+
+// warnOfDayNumbers is for the one reading that many an ordinary count would also pass.
+func (p *proposer) warnOfDayNumbers(g *guess, e *timeEvidence) {
+	for _, unit := range []literal.Unit{literal.Days, literal.Serial} {
+		if count := e.units[unit]; count > 0 && g.TimeFormat == "" && !g.hint.has("epoch") {
+			p.warn(g, "In column %s, %s read as %s. If that is wrong, give the column a type or a time format.",
+				g.Name, wording.Count(count, "number is", "numbers are"), unitNames[unit])
+		}
+	}
 }
 
 // unitByName finds the units that size alone does not reveal.
@@ -181,6 +196,8 @@ func sizesMeanTime(h hint, e *timeEvidence, n *numberTally) bool {
 		return false
 	case u[literal.Days]+u[literal.Serial] > 0:
 		return h.suggestsDay()
+	case u[literal.Seconds] > 0 && !h.isTimeColumn && (n.greatest >= 2.2e9 && u[literal.Millis]+u[literal.Micros]+u[literal.Nanos] == 0 || h.has("ns", "nanos", "us", "micros")):
+		return false // a duration in a finer unit looks like seconds since 1970
 	case h.suggestsTime():
 		return true
 	default:

@@ -7,11 +7,26 @@ import (
 
 	"decant/batch"
 	"decant/dataset"
+	"decant/literal"
 	"decant/wording"
 )
 
 // toleratedShare is the part of the rows that a time column may cost before going without one is the better default.
 const toleratedShare = 0.01
+
+// findTimeColumn lets a person name the time column as the source does.
+func (p *proposer) findTimeColumn() {
+	table := &p.Spec.Table
+	i := slices.IndexFunc(p.guesses, func(g *guess) bool { return !g.Drop && g.Name == table.TimeColumn })
+	if i < 0 && table.Time() != "" {
+		i = slices.IndexFunc(p.guesses, func(g *guess) bool {
+			return !g.Drop && dataset.MatchKey(g.Source) == dataset.MatchKey(table.TimeColumn)
+		})
+	}
+	if i >= 0 {
+		table.TimeColumn, p.guesses[i].hint.isTimeColumn = p.guesses[i].Name, true
+	}
+}
 
 // chooseTimeColumn picks the column by which segments are cut, retained and backfilled. Pinot refuses a row whose
 // time is missing or outside its range, so each such row is named here, before anything is built.
@@ -62,7 +77,7 @@ func (g *guess) timeRank() int {
 	switch {
 	case h.has("birth", "birthday", "birthdate", "dob", "born"):
 		return -1
-	case h.has("due", "expires", "expiry", "expiration", "end", "ended", "until", "deleted", "closed", "next"):
+	case g.field.scalars.times.units[literal.Days]+g.field.scalars.times.units[literal.Serial] > 0 && !h.has("epoch"), h.has("due", "expires", "expiry", "expiration", "end", "ended", "until", "deleted", "closed", "next"):
 		rank = 0
 	case h.has("updated", "modified", "last", "ingested", "loaded", "processed"):
 		rank = 1

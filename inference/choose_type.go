@@ -1,7 +1,6 @@
 package inference
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -58,14 +57,25 @@ func shapeOf(f *field) string {
 func (p *proposer) settleReading(g *guess) {
 	v := &g.field.scalars
 	switch {
-	case g.MultiValue || g.Type == batch.String || g.Type == batch.Bytes:
+	case g.MultiValue || g.Type == batch.Bytes:
+		return
+	case g.Type == batch.String:
+		if p.earlierColumns != nil {
+			g.acceptDatabaseNulls(v)
+		}
 		return
 	case g.Type.IsNumber():
 		p.settleDecimalMark(g, v)
-		if g.numbers = v.numbers.under(g.DecimalMark); !g.numbers.mixedSymbols {
-			g.Symbol = cmp.Or(g.Symbol, g.numbers.symbol)
+		if g.numbers = v.numbers.under(g.DecimalMark); !g.numbers.mixedSymbols && g.Symbol == "" && g.numbers.symbol != "" {
+			g.Symbol = g.numbers.symbol
+			p.warn(g, "In column %s, the %s beside %s is left off.", g.Name, g.Symbol, wording.Count(g.numbers.symbols, "value", "values"))
 		}
 	case g.Type == batch.Timestamp && g.TimeFormat == "":
+		p.warnOfDayNumbers(g, &v.times)
+		if e := &v.times; v.numbers.count > 0 && !e.notHourDigits {
+			p.askHourOrSeconds(g, e.hourDigits.examples[0].text)
+			g.Type = batch.Timestamp
+		}
 		p.settleDateOrder(g, v)
 	}
 	g.acceptMarkers(v)
@@ -194,10 +204,14 @@ func (g *guess) keepAsText(v *values, reason string) {
 		g.acceptMarkers(v)
 		return
 	}
-	if v.markers["NULL"] > 0 && (v.hasLowerCase || v.meant() == 0) {
-		g.NullValues = append(g.NullValues, "NULL")
-	}
-	if v.markers[`\N`] > 0 {
-		g.NullValues = append(g.NullValues, `\N`)
+	g.acceptDatabaseNulls(v)
+}
+
+func (g *guess) acceptDatabaseNulls(v *values) {
+	for _, marker := range []string{"NULL", `\N`} {
+		isPlain := marker != "NULL" || v.hasLowerCase || v.meant() == 0
+		if v.markers[marker] > 0 && isPlain && v.strings == 0 && !slices.Contains(g.NullValues, marker) {
+			g.NullValues = append(g.NullValues, marker)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"decant/batch"
 	"decant/literal"
 	"decant/wording"
 )
@@ -51,7 +52,8 @@ func (w *witness) add(s *scanner, text []byte) {
 			return
 		}
 	}
-	w.keep(example{text: string(text), file: s.file, line: s.lines[s.row]})
+	line, _ := batch.SplitKey(s.lines[s.row])
+	w.keep(example{text: string(text), file: s.file, line: line})
 }
 
 func (w *witness) keep(e example) {

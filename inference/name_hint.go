@@ -36,7 +36,7 @@ var (
 	meanings = map[meaning]map[string]bool{
 		identifier: wordSet(`id ids uid uuid guid key pk fk code codes cd no nr nbr num number ref reference serial seq sequence idx index
 			zip zipcode postcode postal plz cep phone telephone tel mobile fax sku isbn ean upc gtin ssn fips iban imei pin port
-			identifier account hash unnamed`),
+			identifier account hash unnamed ip`),
 		category: wordSet(`type status category cat class group flag ind indicator kind mode gender sex region state country county city
 			district ward zone precinct tract block floor priority level grade tier rank stage phase label department dept division
 			store channel race cluster segment partition shard`),
@@ -56,9 +56,9 @@ var (
 	falseEndings = []string{"paid", "valid", "void", "bid", "grid", "acid", "fluid", "liquid", "solid", "humid", "rapid", "covid",
 		"aid", "mid", "hybrid", "lipid", "oid", "monkey", "turkey", "hockey", "discount", "conversion"}
 
-	timeWords = wordSet(`time timestamp ts tstamp date datetime dt ds day epoch unix unixtime at on when since until created updated
+	timeWords = wordSet(`time timestamp ts tstamp date datetime dt ds day epoch unix unixtime when since until created updated
 		modified deleted published posted occurred received started ended expires utc dob birthday datum zeit fecha t`)
-	spanWords = wordSet(`duration elapsed latency delay response total avg average cpu wait spent uptime runtime count amount price`)
+	spanWords = wordSet(`duration elapsed latency delay response total avg average cpu wait spent uptime runtime count amount price taken diff to per`)
 )
 
 // hint is a column's name, split into lower-case words.
@@ -67,6 +67,8 @@ type hint struct {
 	meaning meaning
 	// word is the one that gave the meaning.
 	word string
+	// isTimeColumn says that a person chose the column as the table's, which is the strongest hint of all.
+	isTimeColumn bool
 }
 
 func hintOf(name string) hint {
@@ -111,7 +113,7 @@ func meaningOf(words []string) (meaning, string) {
 			}
 		}
 	}
-	if i := slices.IndexFunc(words, func(w string) bool { return w == "per" || w == "of" || w == "by" || w == "since" }); i > 0 {
+	if i := slices.IndexFunc(words, func(w string) bool { return w == "per" || w == "of" || w == "by" || w == "to" || w == "since" }); i > 0 {
 		if words[i] == "per" {
 			return measure, words[i]
 		}
@@ -146,17 +148,20 @@ func (h hint) isMeasure() bool { return h.meaning == measure || h.meaning == cou
 
 // suggestsTime reports whether the name speaks of a point in time, and not of a length of time or of an id.
 func (h hint) suggestsTime() bool {
-	if slices.ContainsFunc(h.words, func(word string) bool { return spanWords[word] }) || (h.meaning == identifier && h.word != "key" && !strings.HasSuffix(h.word, "datekey")) {
-		return false
+	isID := h.meaning == identifier && h.word != "key" && !strings.HasSuffix(h.word, "datekey")
+	if h.isTimeColumn || isID || len(h.words) == 0 || slices.ContainsFunc(h.words, func(word string) bool { return spanWords[word] }) {
+		return h.isTimeColumn
 	}
-	return slices.ContainsFunc(h.words, func(word string) bool {
+	last := h.words[len(h.words)-1]
+	return last == "at" || last == "on" || slices.ContainsFunc(h.words, func(word string) bool {
 		return timeWords[word] || strings.HasSuffix(word, "time") || strings.HasSuffix(word, "timestamp") || isDateWord(word)
 	})
 }
 
-// suggestsDay is the stronger hint that numbers as small as a count of days need.
+// suggestsDay is the stronger hint that numbers as small as a count of days need: steps_day is no date.
 func (h hint) suggestsDay() bool {
-	return h.suggestsTime() && (h.has("epoch") || (!h.isMeasure() && (h.has("day", "dt", "dob") || slices.ContainsFunc(h.words, isDateWord))))
+	isDay := h.has("day") && (len(h.words) == 1 || h.has("event", "unix"))
+	return h.isTimeColumn || (h.suggestsTime() && (h.has("epoch") || (!h.isMeasure() && (isDay || h.has("dt", "dob") || slices.ContainsFunc(h.words, isDateWord)))))
 }
 
 func isDateWord(word string) bool {

@@ -12,21 +12,23 @@ import (
 type numberEvidence struct {
 	// count is of the values that are a number in either reading.
 	count int64
-	// plain are those without a point or comma, and those whose source fixes the meaning.
+	// plain are those without a point or comma, and those whose source fixes the meaning. Only one reading accepts
+	// those in point and in comma.
 	plain, point, comma numberTally
 	// either are those that both readings accept, with different results.
-	either       witness
-	leadingZeros witness
+	eitherAsPoint, eitherAsComma numberTally
+	either                       witness
+	leadingZeros                 witness
 }
 
 // numberTally sums up the numbers of one reading.
 type numberTally struct {
 	count int64
 	// fractions have a part after the mark that is not zero; inexact ones would change as a DOUBLE.
-	fractions, inexact, beyondLong int64
-	grouped, scientific, plus      int64
-	// zeroEnded counts those like 1.10, whose last zero a number would lose.
-	zeroEnded          int64
+	fractions, inexact, beyondLong     int64
+	grouped, scientific, plus, symbols int64
+	// zeroEnded counts those like 1.10, whose last zero a number would lose; tens those that end in .10 or .20.
+	zeroEnded, tens    int64
 	minScale, maxScale int
 	least, greatest    float64
 	// symbol is the one that was seen; mixedSymbols says that there were several.
@@ -60,30 +62,32 @@ func (e *numberEvidence) observeAnySpelling(s *scanner, kind batch.Kind, text []
 	}
 	n := &s.number
 	hasMark := kind != batch.NumberCell && (bytes.IndexByte(text, '.') >= 0 || bytes.IndexByte(text, ',') >= 0)
+	var asPoint, asComma numberTally
 	leadingZero := false
-	if isNumber = n.Scan(text, '.'); isNumber {
+	if n.Scan(text, '.') {
 		whole, fits = n.Truncated()
-		fits, leadingZero = fits && !n.Grouped && !n.LeadingZero && n.Symbol == "", n.LeadingZero
-		if hasMark {
-			e.point.add(n)
-		} else {
-			e.plain.add(n)
-		}
+		fits, leadingZero, asPoint = fits && !n.Grouped && !n.LeadingZero && n.Symbol == "", n.LeadingZero, tallyOf(n)
 	}
 	if hasMark && n.Scan(text, ',') {
-		if isNumber {
-			e.either.add(s, text)
-		}
-		isNumber, leadingZero = true, leadingZero || n.LeadingZero
-		e.comma.add(n)
+		leadingZero, asComma = leadingZero || n.LeadingZero, tallyOf(n)
 	}
-	if leadingZero {
+	switch {
+	case asPoint.count+asComma.count == 0:
+		return 0, false, false
+	case !hasMark:
+		e.plain.merge(&asPoint)
+	case asPoint.count != asComma.count:
+		e.point.merge(&asPoint)
+		e.comma.merge(&asComma)
+	default:
+		e.either.add(s, text)
+		e.eitherAsPoint.merge(&asPoint)
+		e.eitherAsComma.merge(&asComma)
+	}
+	if e.count++; leadingZero {
 		e.leadingZeros.add(s, text)
 	}
-	if isNumber {
-		e.count++
-	}
-	return whole, fits, isNumber
+	return whole, fits, true
 }
 
 // maxExactWhole is the last whole number before a DOUBLE starts to skip some.
@@ -103,20 +107,21 @@ func (t *numberTally) addShort(short literal.Short, value float64) (whole int64)
 	}
 	if short.Scale > 1 && short.Units%10 == 0 {
 		t.zeroEnded++
+		t.tens += one(short.Scale == 2 && (short.Units%100 == 10 || short.Units%100 == 20))
 	}
 	t.include(value, short.Scale)
 	return whole
 }
 
-func (t *numberTally) add(n *literal.Number) {
+func tallyOf(n *literal.Number) numberTally {
 	value, exact := n.Float(64)
 	_, fits := n.Int()
-	t.merge(&numberTally{
+	return numberTally{
 		count: 1, fractions: one(!n.IsWhole()), inexact: one(!exact), beyondLong: one(n.IsWhole() && !fits),
-		grouped: one(n.Grouped), scientific: one(n.Scientific), plus: one(n.Plus),
+		grouped: one(n.Grouped), scientific: one(n.Scientific), plus: one(n.Plus), symbols: one(n.Symbol != ""),
 		zeroEnded: one(n.Scale > 1 && -n.Exponent < n.Scale),
 		minScale:  n.Scale, maxScale: n.Scale, least: value, greatest: value, symbol: n.Symbol,
-	})
+	}
 }
 
 func one(condition bool) int64 {
@@ -155,6 +160,8 @@ func (t *numberTally) merge(other *numberTally) {
 	t.scientific += other.scientific
 	t.plus += other.plus
 	t.zeroEnded += other.zeroEnded
+	t.tens += other.tens
+	t.symbols += other.symbols
 	t.mixedSymbols = t.mixedSymbols || other.mixedSymbols || (t.symbol != "" && other.symbol != "" && t.symbol != other.symbol)
 	t.symbol = max(t.symbol, other.symbol)
 }
@@ -166,22 +173,24 @@ func (e *numberEvidence) merge(other *numberEvidence) {
 	e.plain.merge(&other.plain)
 	e.point.merge(&other.point)
 	e.comma.merge(&other.comma)
+	e.eitherAsPoint.merge(&other.eitherAsPoint)
+	e.eitherAsComma.merge(&other.eitherAsComma)
 	e.either.merge(&other.either)
 	e.leadingZeros.merge(&other.leadingZeros)
 }
 
-// onlyPoint and onlyComma count the values that prove a decimal mark.
-func (e *numberEvidence) onlyPoint() int64 { return e.point.count - e.either.count }
-func (e *numberEvidence) onlyComma() int64 { return e.comma.count - e.either.count }
+func (e *numberEvidence) marks() markEvidence {
+	return markEvidence{point: e.point.count, comma: e.comma.count, eitherWithPoint: e.eitherAsComma.grouped, eitherWithComma: e.eitherAsPoint.grouped}
+}
 
-// under returns the tally of all numbers under a decimal mark. With no mark each value is read as it can be.
+// under returns the tally of all numbers when the ambiguous ones are read with a decimal mark, by default the point.
 func (e *numberEvidence) under(mark string) numberTally {
-	tally := e.plain
-	if mark != "," {
-		tally.merge(&e.point)
+	tally, either := e.plain, &e.eitherAsPoint
+	if mark == "," {
+		either = &e.eitherAsComma
 	}
-	if mark == "," || (mark == "" && e.onlyComma() > 0) {
-		tally.merge(&e.comma)
-	}
+	tally.merge(&e.point)
+	tally.merge(&e.comma)
+	tally.merge(either)
 	return tally
 }

@@ -36,6 +36,8 @@ type field struct {
 	distinct        sketch
 	scalars         values
 	objects, arrays int64
+	// marks are by delimiter.
+	marks map[string]markEvidence
 	// recentText has the hashes of some values that are mere text. Seeing one again needs no study, only counting.
 	recentText [128]uint64
 	// elements are those of all lists; nestedLists counts the elements that are null, lists or objects.
@@ -43,13 +45,15 @@ type field struct {
 	nestedLists int64
 }
 
-// Observe adds a batch from the named file.
-func (p *Profile) Observe(file string, records *batch.Records) {
+// Observe adds a batch from the named file, whose delimiter is empty unless it is CSV.
+func (p *Profile) Observe(file, delimiter string, records *batch.Records) {
 	p.bind(records.Fields)
 	p.rows += int64(records.Len())
 	p.scanner.file, p.scanner.lines = file, records.Lines
 	for i, f := range p.lastBound {
+		before := f.scalars.numbers.marks()
 		f.observe(&p.scanner, records.Columns[i], records.Data)
+		f.addMarks(delimiter, f.scalars.numbers.marks().plus(before, -1))
 	}
 }
 
@@ -140,7 +144,20 @@ func (f *field) observeList(s *scanner, text []byte) {
 	}
 }
 
+func (f *field) addMarks(delimiter string, more markEvidence) {
+	if more == (markEvidence{}) {
+		return
+	}
+	if f.marks == nil {
+		f.marks = map[string]markEvidence{}
+	}
+	f.marks[delimiter] = f.marks[delimiter].plus(more, 1)
+}
+
 func (f *field) merge(other *field) {
+	for delimiter, marks := range other.marks {
+		f.addMarks(delimiter, marks)
+	}
 	if f.declared != other.declared {
 		f.declared = ""
 	}

@@ -20,6 +20,8 @@ type Proposal struct {
 	TimeReason string
 	Warnings   []string
 	Questions  []dataset.Question
+	// Unmatched are the fields that the draft amends and the input lacks. They get no column.
+	Unmatched []string
 }
 
 // Evidence is why a column is as it is.
@@ -32,22 +34,16 @@ type Evidence struct {
 	Draft int
 }
 
-// Context is what is known beside the rows and the draft.
-type Context struct {
-	// Earlier are the columns of the table that is being added to. How they were read settles what these rows leave open.
-	Earlier []dataset.Column
-	// Delimiter is that of the first CSV file: a file that uses commas between fields does not use them in decimals.
-	Delimiter string
-}
-
 // proposer holds one proposal under way.
 type proposer struct {
 	Proposal
-	Context
-	rows    int64
-	guesses []*guess
+	// earlierColumns are nil for a new table.
+	earlierColumns []dataset.Column
+	rows           int64
+	guesses        []*guess
 	// What the columns that are beyond doubt say about how the input was written.
-	marksSeen, ordersSeen map[string]bool
+	marks      map[string]markEvidence
+	ordersSeen map[string]bool
 }
 
 // guess is one column under way.
@@ -62,11 +58,13 @@ type guess struct {
 	numbers numberTally
 }
 
-// Propose completes a valid draft. Its errors are a problem.List of faults in expressions, at the draft's fields.
-func Propose(profile *Profile, draft dataset.Spec, context Context) (*Proposal, error) {
-	p := &proposer{Proposal: Proposal{Spec: draft.Clone()}, Context: context, rows: profile.rows}
+// Propose completes a valid draft. When rows are added to a table, earlier has its columns: how they were read settles what
+// these rows leave open. Its errors are a problem.List of faults in expressions, at the draft's fields.
+func Propose(profile *Profile, draft dataset.Spec, earlier []dataset.Column) (*Proposal, error) {
+	p := &proposer{Proposal: Proposal{Spec: draft.Clone()}, earlierColumns: earlier, rows: profile.rows}
 	p.pair(profile.unified())
 	p.name()
+	p.findTimeColumn()
 	p.survey()
 	for _, g := range p.guesses {
 		if g.Expression == "" {
@@ -78,7 +76,7 @@ func Propose(profile *Profile, draft dataset.Spec, context Context) (*Proposal, 
 	}
 	for _, g := range p.guesses {
 		g.chooseRole()
-		g.chooseEncoding(p.Spec.Table.SortedColumn, p.Earlier != nil)
+		g.chooseEncoding(p.Spec.Table.SortedColumn, p.earlierColumns != nil)
 	}
 	p.chooseTimeColumn()
 	p.Spec.Version, p.Spec.Mapping.AddFields, p.Spec.Mapping.Columns = dataset.Version, false, p.columns()
@@ -119,7 +117,7 @@ func (p *proposer) pair(fields []*field) {
 		}
 		for place, f := range fields {
 			// A table that exists can wait for a new field's first values, and so learn its type.
-			if len(readers[place]) == 0 && (p.Earlier == nil || f.cells > 0 || f.declared != "") {
+			if len(readers[place]) == 0 && (p.earlierColumns == nil || f.cells > 0 || f.declared != "") {
 				add(-1, dataset.Column{Source: f.name}, f)
 			}
 			for _, i := range readers[place] {
@@ -128,9 +126,14 @@ func (p *proposer) pair(fields []*field) {
 		}
 	}
 	for i, place := range places {
-		if place < 0 {
+		switch {
+		case place < 0 && isOpen && columns[i].Name == "" && columns[i].Default == nil:
+			if !columns[i].Drop {
+				p.Unmatched = append(p.Unmatched, columns[i].Source)
+			}
+		case place < 0:
 			add(i, columns[i], &field{})
-		} else if !isOpen {
+		case !isOpen:
 			add(i, columns[i], fields[place])
 		}
 	}
@@ -167,11 +170,13 @@ func (p *proposer) name() {
 }
 
 func (p *proposer) survey() {
-	p.marksSeen, p.ordersSeen = map[string]bool{}, map[string]bool{}
+	p.marks, p.ordersSeen = map[string]markEvidence{}, map[string]bool{}
 	for _, g := range p.guesses {
 		v := &g.field.scalars
-		if point, comma := v.numbers.onlyPoint() > 0, v.numbers.onlyComma() > 0; v.numbers.count == v.meant() && point != comma {
-			p.marksSeen[map[bool]string{true: ".", false: ","}[point]] = true
+		if v.numbers.count == v.meant() && g.hint.meaning != version && g.hint.meaning != identifier {
+			for delimiter, marks := range g.field.marks {
+				p.marks[delimiter] = p.marks[delimiter].plus(marks, 1)
+			}
 		}
 		if orders := v.times.orders(); v.times.dates == v.meant() && v.times.open > 0 && len(orders) == 1 {
 			p.ordersSeen[string(orders[0])] = true
@@ -192,7 +197,8 @@ func agreed(seen map[string]bool) string {
 func (p *proposer) typeExpressions() error {
 	resolved := p.Spec.Mapping
 	resolved.Columns = p.columns()
-	err := mapping.TypeExpressions(&resolved)
+	warnings, err := mapping.TypeExpressions(&resolved)
+	p.Warnings = append(p.Warnings, warnings...)
 	for i, g := range p.guesses {
 		if g.Column = resolved.Columns[i]; g.Expression != "" {
 			g.TypeReason = "the type of its expression"
@@ -222,8 +228,8 @@ func (p *Proposal) AtDraft(err error) error {
 }
 
 func (p *proposer) earlier(g *guess) dataset.Column {
-	if i := slices.IndexFunc(p.Earlier, func(c dataset.Column) bool { return c.Name == g.Name }); i >= 0 {
-		return p.Earlier[i]
+	if i := slices.IndexFunc(p.earlierColumns, func(c dataset.Column) bool { return c.Name == g.Name }); i >= 0 {
+		return p.earlierColumns[i]
 	}
 	return dataset.Column{}
 }

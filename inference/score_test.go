@@ -53,11 +53,11 @@ func proposeFor(t *testing.T, path string) *Proposal {
 	var records batch.Records
 	for err = reader.Next(&records); !errors.Is(err, io.EOF); err = reader.Next(&records) {
 		require.NoError(t, err)
-		profile.Observe(path, &records)
+		profile.Observe(path, ",", &records)
 	}
 	// The labels do not say which reading is right, so the questions are answered either way.
 	draft := dataset.Spec{Mapping: dataset.Mapping{DateOrder: dataset.DayFirst}}
-	proposal, err := Propose(&profile, draft, Context{Delimiter: ","})
+	proposal, err := Propose(&profile, draft, nil)
 	require.NoError(t, err)
 	return proposal
 }
@@ -148,8 +148,8 @@ func TestScoreSortingHat(t *testing.T) {
 			records.Columns[0], records.Lines = append(records.Columns[0], records.Store(batch.TextCell, []byte(sample))), append(records.Lines, int64(i))
 		}
 		var profile Profile
-		profile.Observe("", &records)
-		p := &proposer{Context: Context{Delimiter: ","}}
+		profile.Observe("", ",", &records)
+		p := &proposer{}
 		p.Spec.Mapping.DateOrder = dataset.DayFirst
 		p.pair(profile.unified())
 		p.name()

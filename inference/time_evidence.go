@@ -1,6 +1,8 @@
 package inference
 
 import (
+	"math"
+
 	"decant/dataset"
 	"decant/literal"
 )
@@ -14,6 +16,10 @@ type timeEvidence struct {
 	fits [literal.OrderCount]int64
 	// notSlashed counts the open dates with dashes or points, where the year often comes first.
 	notSlashed int64
+	// dotted counts those like 26.04.2023, and dottedDayFirst those of them that exist with the day first.
+	dotted, dottedDayFirst int64
+	// spans are the first and last instant in each order.
+	spans [literal.OrderCount]span
 	// either are the open dates whose day and month could be swapped; eitherYear those whose year could be elsewhere.
 	either, eitherYear witness
 
@@ -50,6 +56,7 @@ func (e *timeEvidence) observeDate(s *scanner, text []byte) bool {
 
 // observeOpenDate returns the first reading that exists.
 func (e *timeEvidence) observeOpenDate(s *scanner, text []byte) (first int64, exists bool) {
+	isDotted := s.moment.Separator == '.' && !s.moment.ShortYear
 	for order := range literal.OrderCount {
 		millis, ok := s.moment.Millis(order)
 		switch {
@@ -63,10 +70,13 @@ func (e *timeEvidence) observeOpenDate(s *scanner, text []byte) (first int64, ex
 			e.eitherYear.add(s, text)
 		}
 		e.fits[order]++
+		e.spans[order].include(span{first: millis, last: millis, isSet: true})
+		e.dottedDayFirst += one(isDotted && order == literal.DayFirst)
 	}
 	if exists {
 		e.open++
-		e.notSlashed += one(!s.moment.Slashes)
+		e.notSlashed += one(s.moment.Separator != '/')
+		e.dotted += one(isDotted)
 	}
 	return first, exists
 }
@@ -103,8 +113,11 @@ func (e *timeEvidence) merge(other *timeEvidence) {
 	e.open += other.open
 	e.notSlashed += other.notSlashed
 	e.zeros += other.zeros
+	e.dotted += other.dotted
+	e.dottedDayFirst += other.dottedDayFirst
 	for order, count := range other.fits {
 		e.fits[order] += count
+		e.spans[order].include(other.spans[order])
 	}
 	for unit, count := range other.units {
 		e.units[unit] += count
@@ -117,13 +130,38 @@ func (e *timeEvidence) merge(other *timeEvidence) {
 	e.unfit.merge(&other.unfit)
 }
 
-// orders returns those in which every open date exists. With slashes the year comes first only if it must.
+// orders returns those in which every open date exists and that people use with its separator: no calendar writes
+// 04.26.2023, and 23/04/26 has the year first only if it must, or if that brings the dates closer together.
 func (e *timeEvidence) orders() []dataset.DateOrder {
 	var orders []dataset.DateOrder
+	narrowest := int64(math.MaxInt64)
 	for i, order := range dataset.DateOrders() {
-		if e.fits[i] == e.open && (order != dataset.YearFirst || e.notSlashed > 0 || len(orders) == 0) {
-			orders = append(orders, order)
+		width := e.spans[i].last - e.spans[i].first
+		switch {
+		case e.fits[i] < e.open:
+		case order == dataset.MonthFirst && e.dotted > 0 && e.dottedDayFirst == e.dotted:
+		case order == dataset.YearFirst && e.notSlashed == 0 && width >= narrowest:
+		default:
+			orders, narrowest = append(orders, order), min(narrowest, width)
 		}
 	}
 	return orders
+}
+
+func (e *timeEvidence) exists(order dataset.DateOrder) bool {
+	place, _ := order.Literal()
+	return e.fits[place] == e.open
+}
+
+type span struct {
+	first, last int64
+	isSet       bool
+}
+
+func (s *span) include(other span) {
+	if !s.isSet {
+		*s = other
+	} else if other.isSet {
+		s.first, s.last = min(s.first, other.first), max(s.last, other.last)
+	}
 }

@@ -16,19 +16,21 @@ import (
 // fieldFit is how a file's fields meet the columns.
 type fieldFit struct {
 	matched int
-	// missing are fields that stored columns read and the file lacks; extra are the file's that no column mentions.
+	// missing are fields that the table needs and the file lacks; extra are the file's that no column mentions.
 	missing, extra []string
 }
 
-func fitOf(columns []dataset.Column, fields []string) fieldFit {
+func fitOf(m dataset.Mapping, fields []string) fieldFit {
 	var fit fieldFit
 	used := make([]bool, len(fields))
+	isNeeded := m.Needs()
+	columns := m.Columns
 	for i, place := range mapping.Match(mapping.FieldsOf(columns), fields) {
 		switch {
 		case place >= 0:
 			used[place] = true
 			fit.matched++
-		case !columns[i].IsDerived() && !columns[i].Drop:
+		case !columns[i].IsDerived() && isNeeded(columns[i]):
 			fit.missing = append(fit.missing, columns[i].Field())
 		}
 	}
@@ -57,10 +59,10 @@ func (s *survey) checkFields(files []fileOutcome) error {
 					columns = append(columns, dataset.Column{Source: field})
 				}
 			default:
-				if fit := fitOf(columns, p.fields); fit.matched == 0 {
+				if fit := fitOf(dataset.Mapping{Columns: columns}, p.fields); fit.matched == 0 {
 					return problem.New(problem.BadInput, "%s has the columns %s, and %s has %s, so none match.%s%s "+
 						"Check that it is the right file and that its header is recognised, or name each column's source in a Spec.",
-						p.name, wording.List(fit.extra), owner, wording.List(fit.missing), fit.suggestions(), readerHints(file))
+						p.name, wording.List(fit.extra), owner, wording.List(fit.missing), fit.suggestions(), s.readerHints(file))
 				}
 			}
 		}
@@ -68,11 +70,36 @@ func (s *survey) checkFields(files []fileOutcome) error {
 	return nil
 }
 
-func readerHints(file fileOutcome) string {
-	if len(file.info.Warnings) == 0 {
-		return ""
+// readerHints returns sentences, each with a space before it, on how the file was read.
+func (s *survey) readerHints(file fileOutcome) string {
+	hints := append([]string{""}, file.info.Warnings...)
+	if s.draft.Reader != (dataset.Reader{}) {
+		hints = append(hints, "It was read with the settings "+string(dataset.Spec{Reader: s.draft.Reader}.JSON())+".")
 	}
-	return " " + strings.Join(file.info.Warnings, " ")
+	return strings.Join(hints, " ")
+}
+
+// describeUnmatched names the fields that the draft amends, flattens or unnests and that the input lacks.
+func (s *survey) describeUnmatched(f *findings) []string {
+	var fields []string
+	for _, group := range groupByFields(f.files()) {
+		fields = append(fields, group.fields...)
+	}
+	missing := f.Unmatched
+	// A table's later files may well lack a nested field.
+	for _, path := range slices.Concat(s.draft.Mapping.Flatten, s.draft.Mapping.Unnest) {
+		isWithin := func(field string) bool {
+			return strings.HasPrefix(strings.ToLower(field)+".", strings.ToLower(path)+".")
+		}
+		if path != "*" && s.existing == nil && !slices.ContainsFunc(fields, isWithin) {
+			missing = append(missing, path)
+		}
+	}
+	var sentences []string
+	for _, name := range missing {
+		sentences = append(sentences, fmt.Sprintf("The input has no field %s.%s", wording.Value(name), fieldFit{extra: []string{name}, missing: fields}.suggestions()))
+	}
+	return sentences
 }
 
 // suggestions pairs the fields that are left over on both sides by likeness, as a sentence with a space before it.
@@ -130,10 +157,10 @@ func groupByFields(files []fileOutcome) []*fileGroup {
 }
 
 // describeFields warns of columns that stay null and of fields that are not loaded, once for files that are alike.
-func describeFields(files []fileOutcome, columns []dataset.Column) []string {
+func describeFields(files []fileOutcome, m dataset.Mapping) []string {
 	var warnings []string
 	for _, g := range groupByFields(files) {
-		fit := fitOf(columns, g.fields)
+		fit := fitOf(m, g.fields)
 		if len(fit.missing) > 0 && len(g.fields) > 0 {
 			warnings = append(warnings, fmt.Sprintf("In %s there is no %s, so those rows hold null there.", wording.List(g.names), wording.List(fit.missing)))
 		}

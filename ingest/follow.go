@@ -101,7 +101,7 @@ func (l *load) checkDrift(f *findings) ([]string, error) {
 		return nil, nil
 	}
 	var fields []string
-	known := slices.Concat(l.existing.Mapping.Columns, l.draft.Mapping.Columns)
+	known := dataset.Mapping{Columns: slices.Concat(l.existing.Mapping.Columns, l.draft.Mapping.Columns)}
 	for _, group := range groupByFields(f.files()) {
 		for _, field := range fitOf(known, group.fields).extra {
 			if !slices.Contains(fields, field) {

@@ -91,7 +91,7 @@ func fingerprintOf(ctx context.Context, input Input) (string, error) {
 }
 
 // identify returns inputs whose fingerprints also cover what else decides their rows: the values that columns take
-// from the path, and the lines that are picked out.
+// from the path, and the records that are picked out. The content's own fingerprint stays in front of a dash.
 func identify(inputs []Input, spec dataset.Spec, only map[string][]int64) []Input {
 	var patterns []*regexp.Regexp
 	for _, column := range spec.Mapping.Stored() {
@@ -106,11 +106,11 @@ func identify(inputs []Input, spec dataset.Spec, only map[string][]int64) []Inpu
 			continue
 		}
 		fingerprint := NewFingerprint()
-		fmt.Fprintf(fingerprint, "%s %v %q", input.Fingerprint, only, partitions) // fmt orders a map by its keys
+		fmt.Fprintf(fingerprint, "%v %q", only, partitions) // fmt orders a map by its keys
 		for _, pattern := range patterns {
 			fmt.Fprintf(fingerprint, "%q", mapping.PathValue(pattern, input.Name))
 		}
-		inputs[i].Fingerprint = fingerprint.String()
+		inputs[i].Fingerprint += "-" + fingerprint.String()[:16]
 	}
 	return inputs
 }

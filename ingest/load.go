@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"decant/dataset"
 	"decant/inference"
@@ -116,6 +117,9 @@ func (l *load) findTable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if wanted, actual := l.draft.Table.Replication, table.TableConfig.Segments.Replication; wanted > 0 && strconv.Itoa(wanted) != actual {
+		l.warnings = append(l.warnings, fmt.Sprintf("Table %s keeps its replication of %s, since a load does not change it.", l.draft.Name, actual))
+	}
 	l.existing = &existing
 	l.draft, err = l.draft.Onto(existing)
 	l.draft.Mapping.AddFields = l.Follow != nil && l.draft.Sync.OnDrift == dataset.AddColumns
@@ -134,16 +138,17 @@ func (l *load) compare(ctx context.Context, inputs []Input) ([]Input, error) {
 	if l.Follow != nil {
 		l.rewrite = l.Follow.plan(holdings, inputs, l.draft.Table)
 	}
-	fingerprints, names, own := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	fingerprints, own, likeness := map[string]bool{}, map[string]bool{}, lookalikes{}
 	for _, h := range slices.DeleteFunc(holdings, func(h publish.Holding) bool { return h.Provenance == nil }) {
 		for _, held := range h.Provenance.Inputs {
-			fingerprints[held.Fingerprint], names[held.Name] = true, true
+			fingerprints[held.Fingerprint] = true
 			// A sync that is repeated may find other inputs than before, so it is never simply done.
 			own[held.Fingerprint] = own[held.Fingerprint] || (h.Provenance.Run == l.Run && l.Follow == nil)
+			likeness.add(held)
 		}
 	}
 	var fresh []Input
-	var changed []string
+	var alike []string
 	for _, input := range inputs {
 		switch isHeld := fingerprints[input.Fingerprint]; {
 		case own[input.Fingerprint]:
@@ -151,13 +156,13 @@ func (l *load) compare(ctx context.Context, inputs []Input) ([]Input, error) {
 		case isHeld && !l.Again:
 			l.held = append(l.held, input)
 			continue
-		case names[input.Name] && !isHeld && l.Only == nil && l.Follow == nil:
-			changed = append(changed, input.Name)
+		case !isHeld && l.Only == nil && l.Follow == nil && likeness.has(input):
+			alike = append(alike, input.Name)
 		}
 		fresh = append(fresh, input)
 	}
-	if len(changed) > 0 {
-		l.warnings = append(l.warnings, fmt.Sprintf("The table also holds the rows of an earlier version of %s; a load adds rows and replaces none.", wording.List(changed)))
+	if len(alike) > 0 {
+		l.warnings = append(l.warnings, fmt.Sprintf("The table also holds what looks like an earlier version of %s; a load adds rows and replaces none.", wording.List(alike)))
 	}
 	return fresh, nil
 }

@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"bytes"
 	"encoding/csv"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -117,6 +118,22 @@ func TestOneBadElementRejectsItsWholeRecord(t *testing.T) {
 	assert.Equal(t, ingest.Receipt{Read: 2, Unnested: 3, Loaded: 2, Rejected: 3}, report.Receipt)
 }
 
+func TestRecordsOnOneLineAreToldApart(t *testing.T) {
+	const spec, content = "mapping: {unnest: [n], columns: [{name: n, type: %s}]}", `[{"n":[1,2]},{"n":[3,"x"]},{"n":[4]}]`
+	report := inspect(t, fmt.Sprintf(spec, "INT"), content)
+	require.Equal(t, ingest.Receipt{Read: 3, Unnested: 2, Loaded: 3, Rejected: 2}, report.Receipt)
+	assert.EqualValues(t, 1, report.Rejects[0].Line)
+
+	only := map[string][]int64{"a": {report.Rejects[0].Key()}}
+	mended, err := ingest.Inspect(t.Context(), files(t, content), parseSpec(t, fmt.Sprintf(spec, "STRING")), ingest.InspectOptions{Only: only, Rows: 9})
+	require.NoError(t, err)
+	assert.Equal(t, "3|x", firstColumn(mended))
+}
+
+func TestAnExpressionThatMisleadsGetsAWarning(t *testing.T) {
+	assert.Contains(t, warnings(inspect(t, "mapping: {add_fields: true, columns: [{name: r, expression: 'round(price, 2)'}]}", "id,price\n1,2.555\n")), "roundDecimal")
+}
+
 func TestReshapingHasLimits(t *testing.T) {
 	long := inspect(t, "mapping: {unnest: [n]}", `{"n":[`+strings.Repeat("1,", 100_000)+"1]}\n"+`{"n":[2]}`)
 	assert.Equal(t, ingest.Receipt{Read: 2, Loaded: 1, Rejected: 1}, long.Receipt)
@@ -154,5 +171,5 @@ func TestRejectsAreSafeInASpreadsheet(t *testing.T) {
 	require.NoError(t, file.Close())
 	rows, err := csv.NewReader(&out).ReadAll()
 	require.NoError(t, err)
-	assert.Equal(t, []string{"'=cmd()", "2", " '@x", "a-b", "'+1;'=2\n\"'-3"}, rows[1])
+	assert.Equal(t, []string{"'=cmd()", "2", " '@x", "a-b", "'+1;'=2\n\"'-3", "0"}, rows[1])
 }

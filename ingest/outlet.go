@@ -57,7 +57,8 @@ func (o *outlet) take(p *parcel) error {
 		o.head[i].AppendRows(vector, 0, min(vector.Rows(), o.headRows-o.head[i].Rows()))
 	}
 	for _, r := range output.Rejects {
-		reject := Reject{File: p.file, Line: r.Line, Column: r.Column, Reason: r.Reason, Cause: r.Cause, Record: r.Record}
+		reject := Reject{File: p.file, Column: r.Column, Reason: r.Reason, Cause: r.Cause, Record: r.Record}
+		reject.Line, reject.Place = batch.SplitKey(r.Key)
 		if err := o.rejects.add(reject); err != nil {
 			return diskProblem(err)
 		}

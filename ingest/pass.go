@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -52,6 +53,8 @@ type fileOutcome struct {
 	complete bool
 	// parts are the file itself, or an archive's members.
 	parts []part
+	// line and place are those of the last record.
+	line, place int64
 }
 
 type part struct {
@@ -62,8 +65,9 @@ type part struct {
 // parcel is a batch on its way from one goroutine of a lane to the other.
 type parcel struct {
 	batch.Records
-	input int
-	file  string
+	input   int
+	file    string
+	dialect *formats.Dialect
 }
 
 // run returns the outcome even with an error, so that the caller can release it.
@@ -178,7 +182,7 @@ func (l *lane) readInput(ctx context.Context, index int, empty, full chan *parce
 		} else if err != nil {
 			return err
 		}
-		p.input, p.file = index, input.Name
+		p.input, p.file, p.dialect = index, input.Name, reader.Info().Dialect
 		if err := l.prepare(p, &outcome); err != nil {
 			return err
 		}
@@ -197,9 +201,10 @@ func (l *lane) prepare(p *parcel, outcome *fileOutcome) error {
 	if p.Member != "" {
 		p.file += "/" + p.Member
 	}
+	outcome.assignKeys(p)
 	if l.only != nil {
-		isPicked := func(line int64) bool {
-			_, found := slices.BinarySearch(l.only[p.file], line)
+		isPicked := func(key int64) bool {
+			_, found := slices.BinarySearch(l.only[p.file], key)
 			return found
 		}
 		mapping.KeepLines(&p.Records, isPicked)
@@ -216,12 +221,30 @@ func (l *lane) prepare(p *parcel, outcome *fileOutcome) error {
 	l.receipt.add(Receipt{Read: read, Unnested: int64(unnested)})
 	l.progress.advance(0, read)
 	if l.profiles {
-		if l.profile.Observe(p.file, &p.Records); l.profile.Fields() > mapping.MaxFields {
+		delimiter := cmp.Or(p.dialect, &formats.Dialect{}).Delimiter
+		if l.profile.Observe(p.file, delimiter, &p.Records); l.profile.Fields() > mapping.MaxFields {
 			return problem.New(problem.Limit, "With %s the input has more than %d different fields, so some names are probably data; "+
 				"keep such objects as JSON, or load the files into separate tables.", p.file, mapping.MaxFields)
 		}
 	}
 	return nil
+}
+
+// assignKeys tells records apart that start on one line.
+func (f *fileOutcome) assignKeys(p *parcel) {
+	if len(f.parts) > 0 && f.parts[len(f.parts)-1].name != p.file {
+		f.line = 0
+	}
+	for i, line := range p.Lines {
+		if f.place++; line != f.line {
+			f.line, f.place = line, 0
+		}
+		p.Lines[i] = batch.Key(line, f.place)
+	}
+	// Another dialect can mend a line of CSV. Any other fault stays one, and must not pass for a record on its line.
+	for i := 0; p.dialect == nil && i < len(p.Faults); i++ {
+		p.Faults[i].Line = batch.Key(p.Faults[i].Line, batch.LastPlace)
+	}
 }
 
 func (f *fileOutcome) noteFields(name string, fields []batch.Field) {

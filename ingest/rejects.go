@@ -3,16 +3,12 @@ package ingest
 import (
 	"bufio"
 	"cmp"
-	"encoding/csv"
 	"encoding/gob"
 	"errors"
 	"io"
-	"iter"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"decant/wording"
 )
@@ -105,55 +101,4 @@ func (o *outcome) rejects() ([]Reject, []RejectCause) {
 	}
 	slices.SortStableFunc(causes, func(a, b RejectCause) int { return cmp.Compare(b.Count, a.Count) })
 	return first[:min(len(first), listedRejects)], causes
-}
-
-// RejectsCSV writes rejects as a file that is safe to open in a spreadsheet.
-type RejectsCSV struct{ writer *csv.Writer }
-
-// NewRejectsCSV starts the file. An error in writing shows in Add or Close.
-func NewRejectsCSV(out io.Writer) *RejectsCSV {
-	writer := csv.NewWriter(out)
-	// Without a byte order mark, Excel takes UTF-8 for the local code page.
-	_ = writer.Write([]string{"\ufefffile", "line", "column", "reason", "record"})
-	return &RejectsCSV{writer: writer}
-}
-
-// Add writes one row.
-func (c *RejectsCSV) Add(r Reject) error {
-	return c.writer.Write([]string{inert(r.File), strconv.FormatInt(r.Line, 10), inert(r.Column), inert(r.Reason), inert(r.Record)})
-}
-
-// Close completes the file, and leaves the writer under it open.
-func (c *RejectsCSV) Close() error {
-	c.writer.Flush()
-	return c.writer.Error()
-}
-
-// WriteRejectsCSV writes a whole RejectsCSV.
-func WriteRejectsCSV(out io.Writer, rejects iter.Seq2[Reject, error]) error {
-	file := NewRejectsCSV(out)
-	for reject, err := range rejects {
-		if err == nil {
-			err = file.Add(reject)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return file.Close()
-}
-
-// inert puts an apostrophe before whatever a spreadsheet would run as a formula: at the start of the cell, and after
-// each character at which one set to another delimiter would start a new cell.
-func inert(text string) string {
-	var safe strings.Builder
-	atStart := true
-	for _, r := range text {
-		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
-			safe.WriteByte('\'')
-		}
-		safe.WriteRune(r)
-		atStart = strings.ContainsRune(";\t\r\n", r) || (atStart && (unicode.IsSpace(r) || r == '"'))
-	}
-	return safe.String()
 }

@@ -140,8 +140,10 @@ func (c *Cell) UnmarshalJSON(data []byte) error {
 
 // Reject is a row that was not loaded.
 type Reject struct {
-	File   string `json:"file"`
-	Line   int64  `json:"line"`
+	File string `json:"file"`
+	Line int64  `json:"line"`
+	// Place tells records apart that start on one line. It is 0 for the first.
+	Place  int64  `json:"place,omitempty"`
 	Column string `json:"column"`
 	Reason string `json:"reason"`
 	// Cause is the same for all rejects of a kind.
@@ -149,6 +151,9 @@ type Reject struct {
 	// Record is the row as the source had it.
 	Record string `json:"record"`
 }
+
+// Key identifies the record within its file, for Options.Only.
+func (r Reject) Key() int64 { return batch.Key(r.Line, r.Place) }
 
 // RejectCause groups the rejects of one column and cause.
 type RejectCause struct {

@@ -26,8 +26,10 @@ type Options struct {
 	Progress func(Progress)
 	// Rejects receives every rejected row once, in order, when all have been read.
 	Rejects func(Reject) error
-	// Only limits the run to some lines of some files, named as a Reject names them.
+	// Only limits the run to some records, each given by the File and the Key of its Reject.
 	Only map[string][]int64
+	// Strict refuses a draft that speaks of fields which the input lacks, as a slip on a command line would.
+	Strict bool
 	// Follow is set by a sync.
 	Follow *Follow
 }
@@ -86,6 +88,9 @@ func (r *run) judge(f *findings) (*Result, error) {
 			text += fmt.Sprintf(" %s open; decant inspect lists them all.", wording.Count(more, "more question is", "more questions are"))
 		}
 		return nil, problem.New(problem.Question, "%s", text)
+	}
+	if r.Strict && len(f.unmatched) > 0 {
+		return nil, problem.New(problem.Invalid, "%s", f.unmatched[0])
 	}
 	if err := f.problems().Err(); err != nil {
 		return nil, f.AtDraft(err)

@@ -39,9 +39,10 @@ type findings struct {
 	*outcome
 	*inference.Proposal
 	// inputs are those that the outcome numbers.
-	inputs   []Input
-	sampled  bool
-	warnings []string
+	inputs  []Input
+	sampled bool
+	// unmatched has a sentence for each field that the draft names in vain; they are among the warnings.
+	unmatched, warnings []string
 }
 
 func checkDraft(spec dataset.Spec) error {
@@ -76,7 +77,8 @@ func (s *survey) run(ctx context.Context) (*findings, error) {
 			return nil, err
 		}
 	}
-	f.warnings = slices.Concat(notes, s.describeFiles(f), f.Warnings, describeValues(f))
+	f.unmatched = s.describeUnmatched(f)
+	f.warnings = slices.Concat(notes, f.unmatched, s.describeFiles(f), f.Warnings, describeValues(f))
 	return f, nil
 }
 
@@ -113,17 +115,14 @@ func (s *survey) revise(ctx context.Context, p pass, f *findings) (err error) {
 
 func (s *survey) propose(o *outcome) (*inference.Proposal, error) {
 	files := o.files()
-	var context inference.Context
+	var earlier []dataset.Column
 	if s.existing != nil {
-		context.Earlier = s.existing.Mapping.Columns
-	}
-	if dialect := files[0].info.Dialect; dialect != nil {
-		context.Delimiter = dialect.Delimiter
+		earlier = s.existing.Mapping.Columns
 	}
 	if err := s.checkFields(files); err != nil {
 		return nil, err
 	}
-	proposal, err := inference.Propose(o.profile(), s.draft, context)
+	proposal, err := inference.Propose(o.profile(), s.draft, earlier)
 	if err != nil {
 		return nil, err
 	}

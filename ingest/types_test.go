@@ -35,6 +35,23 @@ func firstColumn(report *ingest.Report) string {
 func TestTypesAndValues(t *testing.T) {
 	const day = "2023-04-26T00:00:00Z"
 	for _, c := range []struct{ name, values, kind, stored string }{
+		{"product_ids", "1,2|3,10|7", "STRING dimension", "1,2|3,10|7"},
+		{"ip", "192.168.100.200|10.100.200.100", "STRING dimension", "192.168.100.200|10.100.200.100"},
+		{"lat", "48,856|51,507", "DOUBLE dimension", "48.856|51.507"},
+		{"share", "12%|0.5", "STRING dimension", "12%|0.5"},
+		{"price", " $5.00 | $-   ", "DOUBLE metric", "5|0"},
+		{"well", "1E5|2E3", "STRING dimension", "1E5|2E3"},
+		{"order_id", "1.23457E+17|5", "STRING dimension", "1.23457E+17|5"},
+		{"gpa", "3.5|3.50|3.25", "DOUBLE metric", "3.5|3.5|3.25"},
+		{"steps_day", "9000|19473", "INT dimension", "9000|19473"},
+		{"on_hand", "9000|19473", "INT metric", "9000|19473"},
+		{"sales_to_date", "45042|50000", "INT metric", "45042|50000"},
+		{"time_ns", "1682467200|1700000000", "LONG metric", "1682467200|1700000000"},
+		{"slot", "2023-04-26 10:00-11:00", "STRING dimension", "2023-04-26 10:00-11:00"},
+		{"d", "03.04.2023", "TIMESTAMP datetime", "2023-04-03T00:00:00Z"},
+		{"d", "03.04.2023|04.26.2023", "TIMESTAMP datetime", "2023-03-04T00:00:00Z|" + day},
+		{"d", "03.04.2023|04/26/2023", "STRING dimension", "03.04.2023|04/26/2023"},
+		{"d", "26-APR-23 12.00.00.000000 AM|0000-00-00 00:00:00", "TIMESTAMP datetime", day + "|∅"},
 		{"n", "1|-20|", "INT metric", "1|-20|∅"},
 		{"n", "1|2000000000", "LONG metric", "1|2000000000"},
 		{"n", "1|2.50|1e3", "DOUBLE metric", "1|2.5|1000"},
@@ -171,9 +188,11 @@ func TestTimeZoneAndCutsAreCounted(t *testing.T) {
 
 func TestEachAnswerSettlesItsQuestion(t *testing.T) {
 	for content, want := range map[string][]string{
-		column("d", "03/04/2023"): {"2023-04-03T00:00:00Z", "2023-03-04T00:00:00Z"},
-		column("d", "23-04-26"):   {"2026-04-23T00:00:00Z", "2023-04-26T00:00:00Z"},
-		column("n", "1,234"):      {"1234", "1.234"},
+		column("d", "03/04/2023"):        {"2023-04-03T00:00:00Z", "2023-03-04T00:00:00Z"},
+		column("d", "23-04-26"):          {"2026-04-23T00:00:00Z", "2023-04-26T00:00:00Z"},
+		column("d", "23/04/26|23/04/27"): {"2026-04-23T00:00:00Z|2027-04-23T00:00:00Z", "2023-04-26T00:00:00Z|2023-04-27T00:00:00Z"},
+		column("n", "12.500|987"):        {"12.5|987", "12500|987"},
+		column("n", "1,234"):             {"1234", "1.234"},
 	} {
 		report := inspect(t, tabs, content)
 		require.Len(t, report.Choices, 1)
@@ -193,6 +212,26 @@ func TestEachAnswerSettlesItsQuestion(t *testing.T) {
 func TestOneColumnSettlesAnother(t *testing.T) {
 	report := inspect(t, "", "from;until;qty;price\n03/04/2023;26/04/2023;1.200;2,5\n")
 	assert.JSONEq(t, `[["2023-04-03T00:00:00Z","2023-04-26T00:00:00Z","1200","2.5"]]`, asJSON(t, report.Rows))
+}
+
+func TestFilesWithOtherDelimitersDoNotSettleEachOther(t *testing.T) {
+	assert.Len(t, inspect(t, "", "id,amt\n1,\"1,234\"\n", "id;amt\n3;1,234\n").Questions, 1)
+	assert.Equal(t, "1.5|1234", firstColumn(inspect(t, "", "amt,x\n1.5,1\n", "amt;x\n1.234;1,5\n")))
+
+	existing := inspect(t, "", "amt;id\n1,5;1\n").Spec
+	later, err := ingest.Inspect(t.Context(), files(t, "amt,id\n1.234,2\n"), dataset.Spec{}, ingest.InspectOptions{Existing: &existing})
+	require.NoError(t, err)
+	assert.Len(t, later.Questions, 1)
+}
+
+func TestALaterLoadKeepsTheFirstOnesCare(t *testing.T) {
+	existing := inspect(t, `mapping: {add_fields: true, columns: [{source: email, drop: true}, {name: loud, expression: upper(email)}]}`,
+		"name,amt,email\nAlice,1,a@b\n").Spec
+	later, err := ingest.Inspect(t.Context(), files(t, "name,amt\nCarl,$5\nNULL,1\n"), dataset.Spec{}, ingest.InspectOptions{Existing: &existing, Rows: 5})
+	require.NoError(t, err)
+	assert.Equal(t, "Carl|∅", firstColumn(later))
+	assert.Contains(t, warnings(later), "the $ beside 1 value is left off")
+	assert.Contains(t, warnings(later), "there is no email")
 }
 
 func TestR18DateAsNumber(t *testing.T) {

@@ -38,7 +38,7 @@ func (s *survey) describeFiles(f *findings) []string {
 				file.name, wording.Count(file.info.SkippedCount, "line is", "lines are"), wording.List(lines)))
 		}
 	}
-	warnings = slices.Concat(describeFields(files, f.Spec.Mapping.Columns), describeTwins(f.inputs), warnings)
+	warnings = slices.Concat(describeFields(files, f.Spec.Mapping), describeTwins(f.inputs), warnings)
 	if more := len(warnings) - mostFileWarnings; more > 0 {
 		warnings = append(warnings[:mostFileWarnings], fmt.Sprintf("There are %s about single files.", wording.Count(more, "more warning", "more warnings")))
 	}

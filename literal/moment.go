@@ -21,8 +21,8 @@ type Moment struct {
 	parts [3]int32
 	// Open says that the date is three numbers whose Order the text does not give, as in 03/04/2023.
 	Open bool
-	// Slashes says that an open date is written with them.
-	Slashes bool
+	// Separator is what stands between the numbers of an open date.
+	Separator byte
 	// ShortYear says that the year has two digits: 69 to 99 are read as 19xx, and the rest as 20xx.
 	ShortYear bool
 	HasClock  bool

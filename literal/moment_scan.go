@@ -1,5 +1,7 @@
 package literal
 
+import "bytes"
+
 const (
 	shortestMoment = len("1/2/03")
 	longestMoment  = 80
@@ -86,9 +88,9 @@ func (m *Moment) scanDateFromNumber(c *cursor) bool {
 	if firstSize == 4 {
 		return thirdSize == 1 || thirdSize == 2
 	}
-	m.Open, m.Slashes, m.ShortYear = true, separator == '/', thirdSize == 2
+	m.Open, m.Separator, m.ShortYear = true, separator, thirdSize == 2
 	// Without padding, 1.2.10 is a version and 3-1-12 a score.
-	return thirdSize == 4 || (thirdSize == 2 && (m.Slashes || firstSize+secondSize == 4))
+	return thirdSize == 4 || (thirdSize == 2 && (separator == '/' || firstSize+secondSize == 4))
 }
 
 // scanFromMonthName reads "April 26, 2023 10:00" and Unix date's "Apr 26 10:00:00 UTC 2023".
@@ -121,7 +123,8 @@ func (m *Moment) scanFromMonthName(c *cursor) bool {
 
 // scanTimeOfDay reads all that follows the date.
 func (m *Moment) scanTimeOfDay(c *cursor) bool {
-	if !c.takeByte('T') {
+	isISO := c.takeByte('T')
+	if !isISO {
 		start := c.at
 		c.skip(", :_")
 		c.take("at ")
@@ -129,7 +132,9 @@ func (m *Moment) scanTimeOfDay(c *cursor) bool {
 			return false
 		}
 	}
-	if !m.scanClock(c) {
+	clock := c.at
+	// 10:00-11:00 is a slot, not a time with an offset.
+	if !m.scanClock(c) || (!isISO && c.at-clock <= len("10:00") && bytes.HasPrefix(bytes.TrimLeft(c.text[c.at:], " "), []byte("-")) && c.text[len(c.text)-3] == ':') {
 		return false
 	}
 	c.skip(" ")
@@ -148,6 +153,11 @@ func (m *Moment) scanClock(c *cursor) bool {
 		return false
 	case c.takeByte(':'):
 		if minute = c.pair(); c.takeByte(':') {
+			second = c.pair()
+			m.scanFraction(c)
+		}
+	case c.takeByte('.'): // Oracle's 01.00.00.000000
+		if minute, second = c.pair(), -1; c.takeByte('.') {
 			second = c.pair()
 			m.scanFraction(c)
 		}

@@ -86,6 +86,9 @@ func IsSymbol(text string) bool { return slices.Contains(symbols, text) }
 func (n *Number) Scan(text []byte, mark byte) bool {
 	*n = Number{Digits: n.Digits[:0]}
 	text = n.cutSignAndSymbol(Trim(text))
+	if n.Symbol != "" && n.Symbol != "%" && string(text) == "-" { // a spreadsheet's accounting format for zero
+		return true
+	}
 	whole, text, ok := n.scanWhole(text, mark)
 	if !ok {
 		return false

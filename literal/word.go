@@ -1,6 +1,9 @@
 package literal
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
 // Word is a spelling with a meaning of its own.
 type Word uint8
@@ -31,6 +34,9 @@ const longestWord = len("-infinity")
 // ScanWord classifies text that has been trimmed.
 func ScanWord(text []byte) Word {
 	if len(text) > longestWord {
+		if text[0] == '0' && bytes.HasPrefix(text, []byte("0000-00-00")) { // MySQL's stand-in for no date
+			return Missing
+		}
 		return NoWord
 	}
 	var lower [longestWord]byte

@@ -7,9 +7,10 @@ import (
 	"decant/literal"
 )
 
+// scanShort leaves 1.234 to the general path where it may mean thousands.
 func (c *converter) scanShort(kind batch.Kind, text []byte) (literal.Short, bool) {
 	short, ok := literal.ScanShort(text)
-	return short, ok && (short.Scale == 0 || c.mark == '.' || kind == batch.NumberCell)
+	return short, ok && (short.Scale != 3 || c.mark == '.' || kind == batch.NumberCell)
 }
 
 // scanNumber leaves the value in c.number.
@@ -21,8 +22,8 @@ func (c *converter) scanNumber(kind batch.Kind, text []byte) cause {
 	switch {
 	case kind == batch.ObjectCell || kind == batch.ArrayCell:
 		return notScalar
-	// Without a setting, a value that only a decimal comma explains is read with one.
-	case !c.number.Scan(text, mark) && (c.column.DecimalMark != "" || !c.number.Scan(text, ',')):
+	// The mark decides only where there is doubt: a value that just the other one explains is read with that.
+	case !c.number.Scan(text, mark) && !c.number.Scan(text, '.'+','-mark):
 		if literal.ScanWord(literal.Trim(text)) == literal.NaN {
 			c.changes[NaNToNull]++
 			return absent

@@ -26,6 +26,7 @@ type linker struct {
 	state    []linkState
 	order    []int
 	faults   problem.List
+	warnings []string
 	now      time.Time
 }
 
@@ -46,14 +47,14 @@ func newLinker(columns []dataset.Column, now time.Time) *linker {
 }
 
 // TypeExpressions checks every expression of a Mapping whose other columns have their types, and gives each derived
-// column that has no type that of its expression.
-func TypeExpressions(mapping *dataset.Mapping) error {
+// column that has no type that of its expression. It warns of calls that Pinot understands otherwise than people do.
+func TypeExpressions(mapping *dataset.Mapping) (warnings []string, err error) {
 	l := newLinker(mapping.Columns, time.Time{})
 	l.linkFilter(mapping.Filter)
 	for i := range mapping.Columns {
 		l.link(i)
 	}
-	return l.faults.Err()
+	return l.warnings, l.faults.Err()
 }
 
 func (l *linker) link(i int) {
@@ -133,8 +134,13 @@ func (l *linker) compile(source string, self int) (*formula, error) {
 			scope.Names = append(scope.Names, column.Name)
 		}
 	}
-	f.program, err = expression.CompileIn(scope)
-	return f, err
+	if f.program, err = expression.CompileIn(scope); err != nil {
+		return nil, err
+	}
+	for _, warning := range f.program.Warnings() {
+		l.warnings = append(l.warnings, l.describe(self)+": "+warning)
+	}
+	return f, nil
 }
 
 func (l *linker) describe(i int) string {

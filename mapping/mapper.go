@@ -76,7 +76,7 @@ func New(spec dataset.Spec, now time.Time) (*Mapper, error) {
 			l.faults = append(l.faults, fault)
 			continue
 		}
-		if m.columns[i] = c; !c.column.Drop && c.column.Name == spec.Table.Time() {
+		if m.columns[i] = c; !c.column.Drop && c.column.Name == spec.Table.Time() && c.column.Type == batch.Timestamp {
 			m.timeColumn = c
 		}
 	}

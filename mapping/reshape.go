@@ -184,8 +184,8 @@ func refuse(records *batch.Records, rows map[int]string, cause, reason string) {
 	KeepLines(records, func(line int64) bool { return !refused[line] })
 }
 
-// KeepLines leaves only the records that start on the lines for which keep is true.
-func KeepLines(records *batch.Records, keep func(line int64) bool) {
+// KeepLines leaves only the records for whose key keep is true.
+func KeepLines(records *batch.Records, keep func(key int64) bool) {
 	rows := make([]int32, 0, records.Len())
 	for row, line := range records.Lines {
 		if keep(line) {

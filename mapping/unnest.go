@@ -19,7 +19,7 @@ func unnest(records *batch.Records, path string) error {
 	var (
 		rows     []int32
 		elements []batch.Cell
-		// Rows of one record are adjacent, and share their line.
+		// Rows of one record are adjacent, and share their key.
 		recordStart int
 		tooLong     = map[int]string{}
 	)
@@ -44,9 +44,10 @@ func unnest(records *batch.Records, path string) error {
 			rows, elements = append(rows, int32(row)), append(elements, cell)
 		}
 		if len(rows)*len(records.Fields) > maxCells {
+			line, _ := batch.SplitKey(records.Lines[row])
 			return problem.New(problem.Limit,
 				"Unnesting %s multiplies the rows near line %d beyond what fits in memory; unnest fewer lists, or keep this one as JSON.",
-				path, records.Lines[row]).At("mapping.unnest")
+				path, line).At("mapping.unnest")
 		}
 	}
 	records.Keep(rows)

@@ -9,7 +9,8 @@ import (
 
 // Reject is a row that cannot be stored.
 type Reject struct {
-	Line   int64
+	// Key is as batch.Key gives it.
+	Key    int64
 	Column string
 	// Cause is the same for all rejects of a kind; Reason describes this one.
 	Cause, Reason string
@@ -74,11 +75,15 @@ func (v *verdicts) keptRows() []int32 {
 func (v *verdicts) rejectsOf(records *batch.Records) []Reject {
 	for i := range v.rejects {
 		reject := &v.rejects[i]
-		reject.Line, reject.Record = records.Lines[reject.row], recordText(records, reject.row)
+		reject.Key, reject.Record = records.Lines[reject.row], recordText(records, reject.row)
 	}
 	for _, fault := range records.Faults {
-		v.rejects = append(v.rejects, Reject{Line: fault.Line, Cause: fault.Cause, Reason: fault.Reason, Record: fault.Text})
+		v.rejects = append(v.rejects, Reject{Key: fault.Line, Cause: fault.Cause, Reason: fault.Reason, Record: fault.Text})
 	}
-	slices.SortStableFunc(v.rejects, func(a, b Reject) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(v.rejects, func(a, b Reject) int {
+		lineA, _ := batch.SplitKey(a.Key)
+		lineB, _ := batch.SplitKey(b.Key)
+		return cmp.Or(cmp.Compare(lineA, lineB), cmp.Compare(a.Key, b.Key))
+	})
 	return v.rejects
 }

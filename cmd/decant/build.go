@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +24,7 @@ func buildCommand() *cobra.Command {
 		Args:  needPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			return flags.execute(cmd, paths, func(inputs []ingest.Input, spec dataset.Spec, options ingest.Options) (*ingest.Result, error) {
-				return ingest.Build(cmd.Context(), inputs, spec, out, options)
+				return ingest.Build(cmd.Context(), withoutOutput(inputs, out), spec, out, options)
 			}, func(r *ingest.Result) string {
 				return fmt.Sprintf("Wrote %s, schema.json and table.json to %s.", wording.Count(len(r.Segments), "segment", "segments"), out)
 			})
@@ -31,4 +34,14 @@ func buildCommand() *cobra.Command {
 	_ = cmd.MarkFlagRequired("out")
 	flags.register(cmd)
 	return cmd
+}
+
+// withoutOutput keeps an earlier build's files from being read as data when the output folder lies in the input's.
+func withoutOutput(inputs []ingest.Input, out string) []ingest.Input {
+	out, _ = filepath.Abs(out)
+	return slices.DeleteFunc(inputs, func(input ingest.Input) bool {
+		path, _ := filepath.Abs(input.Name)
+		name := filepath.Base(path)
+		return filepath.Dir(path) == out && (name == "schema.json" || name == "table.json" || strings.Contains(name, "_decant_"))
+	})
 }

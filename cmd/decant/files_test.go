@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,6 +86,8 @@ func TestFailuresHaveAStatusACodeAndOneLine(t *testing.T) {
 		{[]string{"inspect", good + "x"}, 1, problem.NotFound, "does not exist"},
 		{[]string{"inspect", good, "--spec", saveFile(t, "s.yaml", "maping: {}")}, 1, problem.Invalid, `unknown field "maping"`},
 		{[]string{"build", good, "--out", out, "--table", "t"}, 1, problem.Question, "--date-order dmy"},
+		{[]string{"build", good, "--out", out, "--table", "t", "--date-order", "dmy", "--type", "nn=int"}, 1, problem.Invalid, "Perhaps nn is n"},
+		{[]string{"build", good, "--out", out, "--table", "t", "--date-order", "dmy", "--unnest", "x"}, 1, problem.Invalid, `no field "x"`},
 		{[]string{"build", good, "--out", out, "--table", "t", "--type", "d=int"}, 1, problem.OverBudget, "line 2"},
 	} {
 		output := runCommand(t, append(c.args, "--json")...)
@@ -100,6 +103,24 @@ func TestAPrintedSpecGivesTheSameResult(t *testing.T) {
 	spec := saveFile(t, "spec.yaml", runCommand(t, "inspect", path, "--print-spec", "--date-order", "dmy").stdout)
 	report := decodeOutput[ingest.Report](t, 0, runCommand(t, "inspect", path, "--spec", spec, "--json"))
 	assert.Equal(t, []ingest.Cell{{Values: []string{"2023-04-03T00:00:00Z"}}, {Values: []string{"1234.5"}}, {}}, report.Rows[0])
+}
+
+func TestMendedRejectsLoadFromTheCommandLine(t *testing.T) {
+	cluster, rejects := testenv.Pinot(t), filepath.Join(t.TempDir(), "rejects.csv")
+	path := saveFile(t, "a.csv", "id,n\n1,1\n2,two\n3,3\n")
+	load := func(more ...string) commandOutput {
+		return runCommand(t, append([]string{"load", path, "--controller", cluster.Controller, "--broker", cluster.Broker, "--json"}, more...)...)
+	}
+	table := testenv.TableName(t)
+	first := decodeOutput[ingest.Result](t, 0, load("--table", table, "--type", "n=INT", "--max-rejected", "100%", "--rejects", rejects))
+	require.Equal(t, ingest.Receipt{Read: 3, Loaded: 2, Rejected: 1}, first.Receipt)
+
+	require.NoError(t, os.WriteFile(path, []byte("id,n\n1,1\n2,2\n3,3\n"), 0o600))
+	mended := decodeOutput[ingest.Result](t, 0, load("--table", table, "--only-rejects", rejects))
+	assert.Equal(t, ingest.Receipt{Read: 1, Loaded: 1}, mended.Receipt)
+
+	require.NoError(t, os.WriteFile(path, []byte("id,n\n4,4\n"+strings.Repeat("5,five\n", 11)), 0o600))
+	assert.Contains(t, load("--table", table).stderr, "error budget", "the first load's budget was its own")
 }
 
 func TestTextFromAFileCannotSteerTheTerminal(t *testing.T) {

@@ -99,9 +99,7 @@ func (f *inputFlags) applyTo(spec *dataset.Spec) error {
 	spec.Table.TimeColumn = cmp.Or(given.Table.TimeColumn, spec.Table.TimeColumn)
 	spec.Table.Replication = cmp.Or(given.Table.Replication, spec.Table.Replication)
 	mapping.MaxRejected = cmp.Or(given.Mapping.MaxRejected, mapping.MaxRejected)
-	mapping.TimeZone = cmp.Or(given.Mapping.TimeZone, mapping.TimeZone)
-	mapping.DateOrder = cmp.Or(given.Mapping.DateOrder, mapping.DateOrder)
-	mapping.DecimalMark = cmp.Or(given.Mapping.DecimalMark, mapping.DecimalMark)
+	mapping.SetLocale(given.Mapping)
 	mapping.Flatten, mapping.Unnest = append(mapping.Flatten, given.Mapping.Flatten...), append(mapping.Unnest, given.Mapping.Unnest...)
 	return cmp.Or(
 		setColumns(mapping, "--type", f.types, func(c *dataset.Column, value string) { c.Type = batch.Type(strings.ToUpper(value)) }),

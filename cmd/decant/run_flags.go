@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +19,7 @@ import (
 // runFlags are shared by the commands that build segments.
 type runFlags struct {
 	inputFlags
-	rejectsFile string
+	rejectsFile, onlyFile string
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -24,6 +27,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.overrides.Name, "table", "", "the table's `name` (default: the Spec's)")
 	flags.IntVar(&f.overrides.Table.Replication, "replication", 0, "the `number` of copies of each segment in a new table (default 1)")
 	flags.StringVar(&f.rejectsFile, "rejects", "", "write every rejected row to this CSV `file`")
+	flags.StringVar(&f.onlyFile, "only-rejects", "", "read only the rows that this `file`, from an earlier --rejects, lists")
 	f.inputFlags.register(cmd)
 }
 
@@ -43,7 +47,10 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, work runner, summ
 		return problem.New(problem.Usage, "Name the table with --table, or with name in the Spec.")
 	}
 	bar := newProgressBar(cmd.ErrOrStderr(), true)
-	options := ingest.Options{TempDir: f.tempDir, Progress: bar.update}
+	options := ingest.Options{TempDir: f.tempDir, Progress: bar.update, Strict: true}
+	if options.Only, err = f.readOnly(inputs); err != nil {
+		return err
+	}
 	closeRejects, err := f.openRejects(&options, inputs)
 	if err != nil {
 		return err
@@ -63,6 +70,23 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, work runner, summ
 	printWarnings(out, result.Warnings)
 	fmt.Fprintln(out, printable(summary(result)))
 	return nil
+}
+
+func (f *runFlags) readOnly(inputs []ingest.Input) (map[string][]int64, error) {
+	if f.onlyFile == "" {
+		return nil, nil
+	}
+	content, err := os.ReadFile(f.onlyFile)
+	if err != nil {
+		return nil, problem.New(problem.Invalid, "The list of rejected rows cannot be read: %s.", err).Because(err)
+	}
+	only, err := ingest.ReadRejectsCSV(bytes.NewReader(content))
+	for file := range only {
+		if !slices.ContainsFunc(inputs, func(input ingest.Input) bool { return strings.HasPrefix(file+"/", input.Name+"/") }) {
+			return nil, problem.New(problem.Invalid, "%s lists rows of %s, which is not among the files; name them as that run did.", f.onlyFile, file)
+		}
+	}
+	return only, err
 }
 
 // openRejects creates the file at once, so that a wrong path shows before anything is loaded.

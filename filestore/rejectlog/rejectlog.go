@@ -114,8 +114,8 @@ func Lines(files *filestore.Store, runID string) (map[string][]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		if known := lines[reject.File]; len(known) == 0 || known[len(known)-1] != reject.Line {
-			lines[reject.File] = append(known, reject.Line)
+		if known := lines[reject.File]; len(known) == 0 || known[len(known)-1] != reject.Key() {
+			lines[reject.File] = append(known, reject.Key())
 		}
 	}
 	return lines, nil
