@@ -22,6 +22,7 @@ func TestBrowserWizard(t *testing.T) {
 		name, content string
 		run           func(*testing.T, *browser, string)
 	}{
+		{"takes dropped files", ordersCSV, takesDroppedFiles},
 		{"edits columns", ordersCSV, editsColumns},
 		{"keeps what is typed during a save", ordersCSV, keepsTyping},
 		{"shows an error at its field", ordersCSV, showsErrorAtField},
@@ -42,11 +43,26 @@ func TestBrowserWizard(t *testing.T) {
 	}
 }
 
+func takesDroppedFiles(t *testing.T, b *browser, _ string) {
+	b.click("#to-source")
+	b.waitFor("#files")
+	evaluate[bool](b, `((dataTransfer) => {
+		for (const city of ["Lima", "Pune"]) dataTransfer.items.add(new File(["order_id,city\n9," + city + "\n"], city + ".csv"));
+		return document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+	})(new DataTransfer())`)
+	b.waitForText("#uploads", "Pune.csv")
+	b.click(`[aria-label="Remove Lima.csv"]`)
+	assert.ElementsMatch(t, []string{"Oslo", "Hamburg", "Paris", "Pune"}, b.previewColumn("city"))
+}
+
 func editsColumns(t *testing.T, b *browser, id string) {
 	assert.Contains(t, b.text(column("ZIP")), "leading zero")
 	b.fill(column("ZIP")+".name", "postcode"+kb.Tab)
 	assert.Equal(t, []string{"01234", "20095", "75001"}, b.previewColumn("postcode"))
 	assert.True(t, b.hasFocus(column("postcode")+"[name=type]"), "focus survives the swap")
+
+	b.fill(column("price")+".name", kb.Delete+kb.Tab)
+	b.until(element(column("price")+".name") + `.value === "price"`)
 
 	b.choose(column("quantity")+"[name=type]", "DOUBLE")
 	b.click(`[aria-label="Drop city"]`)

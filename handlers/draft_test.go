@@ -124,6 +124,15 @@ func TestAnUploadWithoutAFileLeavesNoDraft(t *testing.T) {
 	assert.Empty(t, drafts.Items)
 }
 
+func TestReviewWarnsOfRejectsOverTheBudget(t *testing.T) {
+	s, c := signedIn(t)
+	id := s.draftWith(t, "orders.csv", ordersCSV+"4,75002,Paris,many,1.00,2024-03-04 09:15:00\n")
+	assert.Contains(t, c.post(columnAction(id, "quantity", ""), "type", "INT").body, "Rejects 1 row")
+	assert.NotContains(t, c.get(web.DraftPath(id)+"/review").body, "over the error budget")
+	c.post(web.DraftPath(id)+"/table?step=table", "mapping.max_rejected", "0")
+	assert.Contains(t, c.get(web.DraftPath(id)+"/review").body, "over the error budget")
+}
+
 func wideCSV(columns, rows int) string {
 	var content strings.Builder
 	for row := range rows + 1 {
@@ -149,5 +158,7 @@ func TestHundredsOfColumnsComeAPageAtATime(t *testing.T) {
 	assert.Equal(t, 50, strings.Count(first, "data-column="))
 	assert.Less(t, len(first), 600_000)
 	assert.Contains(t, c.get(columns+"?page=99").body, "Columns 401 to 420 of 420")
-	assert.Equal(t, 1, strings.Count(c.get(columns+"?q=MEASURE_377").body, "data-column="))
+	found := c.get(columns + "?q=MEASURE_377").body
+	assert.Equal(t, 1, strings.Count(found, "data-column="))
+	assert.Contains(t, found, `<tr><td class="number">754</td></tr>`, "the preview follows the search")
 }

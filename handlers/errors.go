@@ -10,6 +10,7 @@ import (
 
 	"decant/handlers/api"
 	"decant/problem"
+	"decant/service"
 	"decant/web"
 )
 
@@ -33,9 +34,13 @@ func (s *site) showError(err error, c echo.Context) {
 	if _, fromRouter := errors.AsType[*echo.HTTPError](err); fromRouter {
 		err = errNoSuchPage()
 	}
+	cause := err
+	err = service.Explain(err)
 	status, message := api.Status(err), problem.All(err).Error()
+	if problem.CodeOf(cause) == problem.Internal {
+		s.logger.ErrorContext(request.Context(), "request failed", "method", request.Method, "route", c.Path(), "error", cause)
+	}
 	if problem.CodeOf(err) == problem.Internal {
-		s.logger.ErrorContext(request.Context(), "request failed", "method", request.Method, "route", c.Path(), "error", err)
 		message = "Something went wrong on the server, and its log has the details. Try again in a moment."
 	}
 	if c.Response().Committed {

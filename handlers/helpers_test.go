@@ -30,7 +30,12 @@ type site struct {
 
 func startSite(t *testing.T) *site {
 	t.Helper()
-	app := servicetest.Start(t)
+	return startSiteWith(t, servicetest.Options{})
+}
+
+func startSiteWith(t *testing.T, options servicetest.Options) *site {
+	t.Helper()
+	app := servicetest.StartWith(t, options)
 	server := httptest.NewServer(handlers.New(app.Service, handlers.Options{}))
 	t.Cleanup(server.Close)
 	return &site{App: app, url: server.URL}
@@ -81,7 +86,12 @@ func (s *site) visitor(t *testing.T) *client {
 // signedIn starts a site with its administrator, and signs that person in.
 func signedIn(t *testing.T) (*site, *client) {
 	t.Helper()
-	s := startSite(t)
+	return signedInWith(t, servicetest.Options{})
+}
+
+func signedInWith(t *testing.T, options servicetest.Options) (*site, *client) {
+	t.Helper()
+	s := startSiteWith(t, options)
 	s.SignUp(t)
 	c := s.visitor(t)
 	require.Equal(t, http.StatusSeeOther, c.signIn(servicetest.Password, "").status)

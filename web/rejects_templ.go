@@ -274,7 +274,7 @@ func rejectTable(rejects []ingest.Reject) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<table class=\"list dense small\"><thead><tr><th>File</th><th class=\"number\">Line</th><th>Reason and record</th></tr></thead> <tbody>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<table class=\"list dense small rejected-rows\"><thead><tr><th>File</th><th class=\"number\">Line</th><th>Reason and record</th></tr></thead> <tbody>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -27,7 +27,7 @@ type heading struct {
 
 const (
 	// gridCells bounds a grid, so that a wide table shows fewer rows and stays quick.
-	gridCells       = 4000
+	gridCells       = 1500
 	gridMinimumRows = 5
 	cellBytes       = 200
 	cellValues      = 12

@@ -42,9 +42,11 @@ func csrfHeaders(ctx context.Context) string {
 	return jsonText(map[string]string{CSRFHeader: visitOf(ctx).CSRF})
 }
 
-// jsonText encodes values that are made of strings, which cannot fail.
-func jsonText[T any](value T) string {
-	text, _ := json.Marshal(value)
+func jsonText[T map[string]string | []completion](value T) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // Strings always encode.
+	}
 	return string(text)
 }
 

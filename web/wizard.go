@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"decant/dataset"
 	"decant/ingest"
 	"decant/problem"
 	"decant/service"
@@ -144,18 +145,42 @@ func (w *Wizard) canGoMend(e *problem.Error) bool {
 	return step != w.Place.Step && slices.Contains(StepsOf(w.Draft.Kind), step)
 }
 
-func (w *Wizard) headings() []heading {
-	headings := make([]heading, len(w.Report.Columns))
-	open := ""
-	for _, c := range w.Report.Spec.Mapping.Stored() {
-		if w.Place.Open != "" && string(KeyOf(c)) == w.Place.Open {
-			open = c.Name
+// previewGrid is the part of the preview that is drawn. A wide table shows the columns that the Columns step has on
+// its page, since a browser takes seconds to lay out hundreds.
+func (w *Wizard) previewGrid() (headings []heading, rows [][]ingest.Cell) {
+	columns := w.columns()
+	if len(columns) > columnsPerPage {
+		columns = w.columnPage().Columns
+	}
+	rows = make([][]ingest.Cell, len(w.Report.Rows))
+	for _, c := range columns {
+		if c.Resolved.Drop {
+			continue
+		}
+		headings = append(headings, heading{Name: c.Report.Name, Type: c.Report.Type, MultiValue: c.Report.MultiValue, Current: string(c.Key) == w.Place.Open})
+		for i, row := range w.Report.Rows {
+			rows[i] = append(rows[i], row[c.Stored])
 		}
 	}
-	for i, c := range w.Report.Columns {
-		headings[i] = heading{Name: c.Name, Type: c.Type, MultiValue: c.MultiValue, Current: c.Name == open}
+	return headings, rows
+}
+
+// rejectsNote says what the preview's rejects mean for the load, or nothing if there are none.
+func (w *Wizard) rejectsNote() string {
+	r := w.report().Receipt
+	if r.Rejected == 0 {
+		return ""
 	}
-	return headings
+	note := number(r.Rejected) + " of the " + count(r.Read+r.Unnested, "row") + " read would be rejected. "
+	budget, err := dataset.ParseBudget(w.Report.Spec.Mapping.MaxRejected)
+	switch {
+	case err != nil || r.Rejected <= budget.Allowed(r.Read+r.Unnested):
+		return note + "The run will list them, to download or mend."
+	case w.Report.Sampled:
+		return note + "At this rate the load would pass its error budget and publish nothing."
+	default:
+		return note + "That is over the error budget, so the load would publish nothing."
+	}
 }
 
 func (w *Wizard) previewSummary() string {

@@ -20,6 +20,9 @@ type column struct {
 	Key              ColumnKey
 	Chosen, Resolved dataset.Column
 	Report           ingest.ColumnReport
+	// Stored is the column's place in a row, and Rejected counts the previewed rows that fail at it.
+	Stored   int
+	Rejected int64
 	// Problem stops a load.
 	Problem string
 }
@@ -35,7 +38,14 @@ func (c column) editable() bool { return c.Chosen.IsDerived() == c.Resolved.IsDe
 func (c column) id(part string) string { return part + "-" + string(c.Key) }
 
 func (c column) why() string {
-	return strings.TrimSpace(sentence(c.Report.Reason) + " " + sentence(c.Report.RoleReason))
+	typeReason, roleReason := c.Report.Reason, c.Report.RoleReason
+	if c.Chosen.Type != "" {
+		typeReason = "you chose the type"
+	}
+	if c.Chosen.Role != "" {
+		roleReason = "you chose the role"
+	}
+	return strings.TrimSpace(sentence(typeReason) + " " + sentence(roleReason))
 }
 
 // columns lists every column, dropped ones too, in the source's order.
@@ -45,13 +55,17 @@ func (w *Wizard) columns() []column {
 	for _, c := range w.Draft.Spec.Mapping.Columns {
 		chosen[KeyOf(c)] = c
 	}
+	rejected := map[string]int64{}
+	for _, cause := range r.RejectCauses {
+		rejected[cause.Column] += cause.Count
+	}
 	columns := make([]column, len(r.Spec.Mapping.Columns))
 	stored := 0
 	for i, resolved := range r.Spec.Mapping.Columns {
 		c := column{Key: KeyOf(resolved), Resolved: resolved}
 		c.Chosen = chosen[c.Key]
 		if !resolved.Drop && stored < len(r.Columns) {
-			c.Report = r.Columns[stored]
+			c.Report, c.Stored, c.Rejected = r.Columns[stored], stored, rejected[resolved.Name]
 			stored++
 		}
 		for _, e := range r.Problems {
@@ -89,7 +103,7 @@ func (p columnPage) String() string {
 }
 
 func (w *Wizard) pagePath(page int) string {
-	return Place{Step: ColumnsStep, Search: w.Place.Search, Page: page}.Path(w.Draft.ID)
+	return Place{Step: w.Place.Step, Search: w.Place.Search, Page: page}.Path(w.Draft.ID)
 }
 
 func (w *Wizard) columnAction(key ColumnKey, verb string) string {

@@ -442,7 +442,7 @@ func originButtons(w *Wizard, saved dataset.Column) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = closeEditor(w, "Cancel").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = closeEditor(w, "Close").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -106,6 +106,13 @@ func describeFile(file ingest.FileReport) string {
 	return text + " · " + count(file.Read, "row") + " read"
 }
 
+func skippedTitle(file ingest.FileReport) string {
+	if len(file.Skipped) >= formats.MaxSkippedLines {
+		return "The first " + count(len(file.Skipped), "skipped line")
+	}
+	return count(len(file.Skipped), "line") + " skipped"
+}
+
 func optionalBool(value *bool) string {
 	if value == nil {
 		return ""

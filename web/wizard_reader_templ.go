@@ -398,7 +398,7 @@ func fileReport(id string, file ingest.FileReport, open bool) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = fold("skipped-"+id, count(len(file.Skipped), "line")+" skipped", open).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fold("skipped-"+id, skippedTitle(file), open).Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

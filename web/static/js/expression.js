@@ -2,6 +2,8 @@
 // The functions come from the reference list that the server renders beside the editor.
 
 const maxCompletions = 40;
+// After a whole keyword, Enter must not turn "end" into endsWith.
+const keywords = /^(and|or|not|in|is|as|null|true|false|like|between|case|when|then|else|end|int|long|float|double|string|boolean|timestamp)$/;
 const input = () => document.getElementById("expression");
 const list = () => document.getElementById("completions");
 
@@ -45,7 +47,7 @@ function select(option) {
 
 function suggest(evenWithoutWord) {
   const word = wordBeforeCaret().toLowerCase();
-  if (!word && !evenWithoutWord) return close();
+  if (!evenWithoutWord && (!word || keywords.test(word))) return close();
   const all = [...columns(), ...functions()];
   if (!evenWithoutWord && all.some(({ text }) => text.toLowerCase() === word)) return close();
   const position = ({ name }) => name.toLowerCase().indexOf(word);

@@ -2,16 +2,19 @@
 // open folds, and whatever was typed while the answer was on its way.
 
 const unsent = new WeakSet();
+let sent = null;
 
 document.addEventListener("input", (event) => unsent.add(event.target));
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (detail.verb !== "post") return;
-  for (const control of detail.elt.closest("form")?.elements ?? []) unsent.delete(control);
+  sent = (detail.verb === "post" && detail.elt.closest("form")) || detail.elt;
+  for (const control of sent.elements ?? [sent]) unsent.delete(control);
 });
 
 const callbacks = {
   beforeNodeMorphed(old, next) {
     if (!(old instanceof Element)) return true;
+    // Most of a page stays the same. Only the controls just sent may hold something that their markup does not show.
+    if (!old.contains(sent) && !sent?.contains(old) && old.isEqualNode(next)) return false;
     return !(unsent.has(old) && old.id === next.id) && !old.matches("dialog[open]");
   },
   beforeAttributeUpdated(name, element) {
@@ -44,6 +47,14 @@ function enter(editor) {
   (editor.closest(".column") ?? editor).scrollIntoView({ block: "nearest" });
 }
 
+function showCurrentColumn() {
+  document.querySelector(".grid th.current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+// An address can ask for an open editor too.
+document.querySelectorAll(".editor").forEach(enter);
+showCurrentColumn();
+
 htmx.defineExtension("morph", {
   isInlineSwap: () => false,
   handleSwap(style, target, fragment) {
@@ -54,7 +65,7 @@ htmx.defineExtension("morph", {
     const editor = target.querySelector(".editor");
     if (editor && editor.id !== editorBefore) enter(editor);
     restoreFocus(trail);
-    target.querySelector(".grid th.current")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    showCurrentColumn();
     return [...target.children];
   },
 });
