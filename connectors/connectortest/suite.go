@@ -50,8 +50,8 @@ type Subject struct {
 
 // Run runs the suite.
 func Run(t *testing.T, subject Subject) {
-	require.True(t, subject.Connector.Files == (subject.PutFiles != nil), "a source of files needs PutFiles")
-	require.True(t, subject.Connector.Rows == (subject.PutRows != nil), "a source of rows needs PutRows")
+	require.Equal(t, subject.Connector.Files, subject.PutFiles != nil, "a source of files needs PutFiles")
+	require.Equal(t, subject.Connector.Rows, subject.PutRows != nil, "a source of rows needs PutRows")
 	t.Run("Declaration", func(t *testing.T) { assert.Empty(t, DeclarationFaults(subject.Connector)) })
 	for _, part := range []struct {
 		name    string

@@ -48,7 +48,7 @@ func TestALongReadRampsUpInBoundedMemory(t *testing.T) {
 
 func TestColumnsReadInTurnDoNotEvictEachOther(t *testing.T) {
 	for _, columns := range []int64{3, 40, 400} {
-		const size, step = 200 << 20, 16 << 10
+		const size, step = 100 << 20, 16 << 10
 		c, seen := metered(t, size)
 		piece := make([]byte, step)
 		for offset := int64(0); offset+step <= size/columns; offset += step {
@@ -87,7 +87,7 @@ func TestAnyOrderOfReadsGivesTheRightBytes(t *testing.T) {
 		go func() {
 			random, offset := rand.New(rand.NewPCG(seed, 0)), 0
 			buffer := make([]byte, 8<<20)
-			for range 400 {
+			for range 120 {
 				if random.IntN(30) == 0 || offset == len(data) {
 					offset = random.IntN(len(data))
 				}

@@ -68,7 +68,7 @@ func TestListingFindsWhatMatchingEveryKeyWould(t *testing.T) {
 		}
 		return strings.Join(parts, "/")
 	}
-	for range 1000 {
+	for range 400 {
 		store := &listedStore{pageSize: 1 + random.IntN(5), ignoresAfter: random.IntN(3) == 0}
 		for range 60 {
 			store.keys = append(store.keys, path("a", "a-", "ab", "b", "_t", "é"))

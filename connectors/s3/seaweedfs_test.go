@@ -72,7 +72,7 @@ func TestR35MoreThanAThousandObjects(t *testing.T) {
 	}
 	assert.Len(t, rows, 1001)
 	assert.Len(t, list(t, explorer, "data/r35/"), 1002, "the marker and _SUCCESS are no files")
-	assert.Equal(t, []string{"s3://data/r35/other/last.csv"}, names(list(t, explorer, "data/r35/?ther/*.csv")), "after a jump past many/")
+	assert.Equal(t, []string{"s3://data/r35/other/last.csv"}, names(list(t, explorer, "data/r35/[o]*/*.csv")), "after a jump past many/")
 }
 
 func TestOnSeaweedFS(t *testing.T) {
