@@ -173,3 +173,14 @@ func TestRejectsAreSafeInASpreadsheet(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"'=cmd()", "2", " '@x", "a-b", "'+1;'=2\n\"'-3", "0"}, rows[1])
 }
+
+func TestOutputOfSQLClients(t *testing.T) {
+	for _, content := range []string{
+		" id | name  | amt\n----+-------+-----\n  1 | Alice | 1.5\n  2 | Bob   |\n(2 rows)\n\n",
+		"id,name,amt\n--,----,---\n1,Alice,1.5\n2,Bob,NULL\n\n(2 rows affected)\n",
+	} {
+		report := inspect(t, "", content)
+		assert.Equal(t, "id INT, name STRING, amt DOUBLE", shape(report))
+		assert.JSONEq(t, `[["1","Alice","1.5"],["2","Bob",null]]`, asJSON(t, report.Rows))
+	}
+}

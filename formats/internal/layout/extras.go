@@ -3,6 +3,7 @@ package layout
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ const (
 	PossibleTotal
 )
 
+// rowCount is how SQL clients close their output.
+var rowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`)
+
 // Footer judges a row that has nothing but notes below it.
 func (t Table) Footer(row Row, afterEmptyRow bool) Footer {
 	if row.Blank() {
@@ -30,6 +34,8 @@ func (t Table) Footer(row Row, afterEmptyRow bool) Footer {
 	switch {
 	case strings.HasPrefix(label, "```") && row.filled == 1:
 		return Note // closes a block of Markdown
+	case row.filled == 1 && rowCount.MatchString(label):
+		return Note
 	case t.Columns < 2 || row.Classes[first] != Text:
 		return NoFooter
 	case row.filled == 1:
@@ -118,24 +124,38 @@ func addsUp(rows []Row, total Row) bool {
 
 // isSubheader reports whether the row right below a header holds units or a rule of dashes, and no data.
 func isSubheader(row Row, body []Row) bool {
+	if !row.Blank() && len(body) > 0 && isRule(row) {
+		return true
+	}
 	if row.Blank() || len(row.Cells) < 2 || len(body) == 0 {
 		return false
 	}
-	aboveNumbers, rules := 0, 0
+	aboveNumbers := 0
 	for i, cell := range row.Cells[:min(row.extent, witnessColumns)] {
 		cell = strings.TrimSpace(cell)
 		c := summarise(body[:min(len(body), bodyRows)], i, cell)
 		switch numeric := c.filled > 1 && c.classes[Number] == c.filled; {
 		case cell == "":
 		case len(cell) > 2 && strings.Trim(cell, "-=") == "":
-			rules++
 		case cell != "-" && !isUnit(cell) || c.repeats > 0:
 			return false
 		case numeric && (cell != "-" || row.filled > 1):
 			aboveNumbers++
 		}
 	}
-	return aboveNumbers > 0 || rules == row.filled
+	return aboveNumbers > 0
+}
+
+// isRule knows the lines that SQL clients and Markdown draw: each cell underlined, or one line such as ----+-----.
+func isRule(row Row) bool {
+	isLong := false
+	for _, cell := range row.Cells {
+		if cell = strings.TrimSpace(cell); strings.Trim(cell, "-=+:") != "" {
+			return false
+		}
+		isLong = isLong || len(cell) > 2
+	}
+	return isLong
 }
 
 func isUnit(cell string) bool {
