@@ -37,9 +37,10 @@ type content struct {
 }
 
 type run struct {
-	start  int64
-	blocks []*block // consecutive, and never none
-	usedAt int64
+	start   int64
+	reached int64    // the end of the furthest read
+	blocks  []*block // consecutive, and never none
+	usedAt  int64
 }
 
 type block struct {
@@ -113,8 +114,9 @@ func (c *content) blockAt(offset, length int64) (*run, *block, error) {
 	}
 	b := r.blocks[0]
 	b.wanted = true
-	c.read += min(length, b.end()-offset)
-	r.usedAt = c.read
+	length = min(length, b.end()-offset)
+	c.read += length
+	r.usedAt, r.reached = c.read, max(r.reached, offset+length)
 	for len(c.runs) > 1 && (c.held > memoryBudget || c.read-c.runs[0].usedAt > memoryBudget) {
 		c.drop(c.runs[0])
 	}
@@ -126,9 +128,12 @@ func (c *content) blockAt(offset, length int64) (*run, *block, error) {
 
 // takeRun makes the run that holds offset, or else one that ends there, or else a new one, the most recently used.
 func (c *content) takeRun(offset int64) *run {
-	i := slices.IndexFunc(c.runs, func(r *run) bool { return r.blocks[0].offset <= offset && offset < r.end() })
+	// A jump ahead is the next column, not progress. Were it followed, each turn through many small columns would fetch
+	// the whole row group again. Within the file's last block there is nothing to lose by following it.
+	follows := func(r *run) bool { return offset <= r.reached+smallestBlock || r.blocks[0].end() == c.size }
+	i := slices.IndexFunc(c.runs, func(r *run) bool { return r.blocks[0].offset <= offset && offset < r.end() && follows(r) })
 	if i < 0 {
-		i = slices.IndexFunc(c.runs, func(r *run) bool { return offset == r.end() })
+		i = slices.IndexFunc(c.runs, func(r *run) bool { return offset == r.end() && follows(r) })
 	}
 	if i < 0 {
 		c.runs = append(c.runs, &run{start: offset})

@@ -47,8 +47,9 @@ func TestALongReadRampsUpInBoundedMemory(t *testing.T) {
 }
 
 func TestColumnsReadInTurnDoNotEvictEachOther(t *testing.T) {
-	for _, columns := range []int64{3, 40, 400} {
-		const size, step = 100 << 20, 16 << 10
+	for _, file := range []struct{ columns, size int64 }{{3, 100 << 20}, {40, 100 << 20}, {200, 70 << 20}, {400, 100 << 20}, {400, 200 << 20}, {800, 100 << 20}} {
+		const step = 16 << 10
+		columns, size := file.columns, file.size
 		c, seen := metered(t, size)
 		piece := make([]byte, step)
 		for offset := int64(0); offset+step <= size/columns; offset += step {
@@ -60,7 +61,7 @@ func TestColumnsReadInTurnDoNotEvictEachOther(t *testing.T) {
 		}
 		require.NoError(t, c.Close())
 		t.Logf("%d columns: %d requests, %d MiB", columns, seen.requests.Load(), seen.bytes.Load()>>20)
-		assert.Less(t, seen.bytes.Load(), int64(size*3/2), "%d columns", columns)
+		assert.Less(t, seen.bytes.Load(), size*3/2, "%d columns", columns)
 	}
 }
 
