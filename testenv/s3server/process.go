@@ -74,7 +74,7 @@ func launch(t testing.TB, dir string, ready func(context.Context) error, env []s
 	defer log.Close()
 	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", script, "s3server"}, command...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
-	cmd.Env = append([]string{"HOME="+dir, "TMPDIR="+dir, "AWS_EC2_METADATA_DISABLED=true"}, env...)
+	cmd.Env = append([]string{"HOME=" + dir, "TMPDIR=" + dir, "AWS_EC2_METADATA_DISABLED=true"}, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := cmd.StdinPipe()
 	require.NoError(t, err)
