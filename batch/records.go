@@ -1,5 +1,10 @@
 package batch
 
+import (
+	"math"
+	"strconv"
+)
+
 // Kind is what the source itself says about one cell. Every cell is text, whatever its format.
 type Kind uint8
 
@@ -111,4 +116,18 @@ func (r *Records) Store(kind Kind, text []byte) Cell {
 	start := len(r.Data)
 	r.Data = append(r.Data, text...)
 	return NewCell(kind, start, len(r.Data))
+}
+
+// AppendFloat appends the text of a NumberCell: the shortest that gives f back at the given size, 32 or 64 bits.
+func AppendFloat(dst []byte, f float64, bits int) []byte {
+	format := byte('f')
+	switch size := math.Abs(f); {
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case size != 0 && (size < 1e-6 || size >= 1e21):
+		format = 'e'
+	}
+	return strconv.AppendFloat(dst, f, format, -1, bits)
 }

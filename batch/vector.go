@@ -186,13 +186,10 @@ func (v *Vector) Format(i int) string {
 	}
 }
 
+// formatFloat never uses an exponent.
 func formatFloat(value float64, bits int) string {
-	switch {
-	case math.IsInf(value, 1):
-		return "Infinity"
-	case math.IsInf(value, -1):
-		return "-Infinity"
-	default:
-		return strconv.FormatFloat(value, 'f', -1, bits)
+	if math.IsInf(value, 0) {
+		return string(AppendFloat(nil, value, bits))
 	}
+	return strconv.FormatFloat(value, 'f', -1, bits)
 }

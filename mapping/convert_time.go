@@ -35,11 +35,11 @@ func (c *converter) addTime(kind batch.Kind, text []byte) cause {
 	}
 	// A value that the source itself calls a time needs no pattern.
 	if c.pattern != nil && kind != batch.TimeCell {
-		instant, ok := c.pattern.Parse(text, c.zone)
+		instant, ok := c.pattern.Parse(text, time.UTC)
 		if !ok {
 			return notPattern
 		}
-		return c.addInstant(instant.UnixMilli(), false, instant.Nanosecond()%int(time.Millisecond) != 0)
+		return c.addInstant(instant.UnixMilli(), !c.pattern.HasZone(), instant.Nanosecond()%int(time.Millisecond) != 0)
 	}
 	if c.moment.Scan(text) {
 		return c.addMoment()

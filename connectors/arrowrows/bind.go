@@ -57,11 +57,11 @@ func bindPresent(t Type, values arrow.Array) speller {
 		}
 	case *array.Float64:
 		return func(dst []byte, row int) ([]byte, batch.Kind) {
-			return AppendFloat(dst, values.Value(row), 64), batch.NumberCell
+			return batch.AppendFloat(dst, values.Value(row), 64), batch.NumberCell
 		}
 	case *array.Float32:
 		return func(dst []byte, row int) ([]byte, batch.Kind) {
-			return AppendFloat(dst, float64(values.Value(row)), 32), batch.NumberCell
+			return batch.AppendFloat(dst, float64(values.Value(row)), 32), batch.NumberCell
 		}
 	case interface{ Value(int) []byte }:
 		return func(dst []byte, row int) ([]byte, batch.Kind) {

@@ -3,7 +3,6 @@ package arrowrows
 import (
 	"bytes"
 	"encoding/hex"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -13,19 +12,6 @@ import (
 
 	"decant/batch"
 )
-
-// AppendFloat appends the shortest text that gives f back at the given size, 32 or 64 bits.
-func AppendFloat(dst []byte, f float64, bits int) []byte {
-	switch size := math.Abs(f); {
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, bits)
-}
 
 // Rescale turns the integer at dst[start:], whose last stored digits are a fraction, into a number with the wanted
 // scale. It adds and drops only zeros. A negative stored scale stands for zeros left off.

@@ -125,7 +125,7 @@ func appendScalar(dst []byte, column arrowrows.Column, text string) (out []byte,
 		return strconv.AppendBool(dst, truth), batch.BoolCell, err
 	case arrowrows.Float:
 		f, err := strconv.ParseFloat(text, 64)
-		return arrowrows.AppendFloat(dst, f, 64), batch.NumberCell, err
+		return batch.AppendFloat(dst, f, 64), batch.NumberCell, err
 	case arrowrows.Decimal:
 		digits, scale, err := parseDecimal(text)
 		return arrowrows.Rescale(digits.Append(dst, 10), len(dst), scale, column.Scale), batch.NumberCell, err

@@ -111,11 +111,11 @@ func (d *decoder) cell(dst []byte, n *node, depth int) ([]byte, batch.Kind) {
 		}
 	case "float":
 		if raw := d.take(4); raw != nil {
-			return value.Float(dst, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32), batch.NumberCell
+			return batch.AppendFloat(dst, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32), batch.NumberCell
 		}
 	case "double":
 		if raw := d.take(8); raw != nil {
-			return value.Float(dst, math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64), batch.NumberCell
+			return batch.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64), batch.NumberCell
 		}
 	}
 	return dst, batch.NullCell

@@ -185,11 +185,11 @@ func physicalScalar(physical format.Type) (scalar, error) {
 		return scalar{typ: batch.Timestamp, kind: batch.TimeCell, spell: spellInt96}, nil
 	case format.Float:
 		return scalar{typ: batch.Float, kind: batch.NumberCell, spell: func(dst, raw []byte) []byte {
-			return value.Float(dst, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32)
+			return batch.AppendFloat(dst, float64(math.Float32frombits(binary.LittleEndian.Uint32(raw))), 32)
 		}}, nil
 	case format.Double:
 		return scalar{typ: batch.Double, kind: batch.NumberCell, spell: func(dst, raw []byte) []byte {
-			return value.Float(dst, math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64)
+			return batch.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(raw)), 64)
 		}}, nil
 	case format.ByteArray, format.FixedLenByteArray:
 		return scalar{typ: batch.Bytes, kind: batch.BinaryCell}, nil
@@ -220,5 +220,5 @@ func spellHalf(dst, raw []byte) []byte {
 	if bits>>15 == 1 {
 		f = -f
 	}
-	return value.Float(dst, f, 32)
+	return batch.AppendFloat(dst, f, 32)
 }

@@ -87,7 +87,7 @@ func (w *workbook) number(stored string, s style) cell {
 		if f != math.Trunc(f) {
 			f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', 14, 64), 64)
 		}
-		text = string(value.Float(nil, f, 64))
+		text = string(batch.AppendFloat(nil, f, 64))
 	}
 	if len(text) < s.digits && strings.Trim(text, "0123456789") == "" {
 		return cell{kind: batch.TextCell, text: strings.Repeat("0", s.digits-len(text)) + text}

@@ -4,7 +4,6 @@ package value
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"math"
 	"math/big"
 	"strconv"
 	"time"
@@ -14,19 +13,6 @@ import (
 
 // MaxDecimalDigits bounds a decimal's scale and its size in bytes, since spelling one takes more than linear time.
 const MaxDecimalDigits = 1000
-
-// Float appends the shortest text that gives f back at the given size, 32 or 64 bits.
-func Float(dst []byte, f float64, bits int) []byte {
-	switch size := math.Abs(f); {
-	case math.IsInf(f, 1):
-		return append(dst, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(dst, "-Infinity"...)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.AppendFloat(dst, f, 'e', -1, bits)
-	}
-	return strconv.AppendFloat(dst, f, 'f', -1, bits)
-}
 
 // Decimal appends unscaled divided by ten to the power of scale, which is not negative.
 func Decimal(dst []byte, unscaled int64, scale int) []byte {
