@@ -71,7 +71,12 @@ func openBrowser(t *testing.T, s *site) *browser {
 // signedInBrowser starts a site with its administrator, and signs that person in.
 func signedInBrowser(t *testing.T) (*site, *browser) {
 	t.Helper()
-	s := startSite(t)
+	return signedInBrowserWith(t, servicetest.Options{})
+}
+
+func signedInBrowserWith(t *testing.T, options servicetest.Options) (*site, *browser) {
+	t.Helper()
+	s := startSiteWith(t, options)
 	s.SignUp(t)
 	b := openBrowser(t, s)
 	b.open("/")
@@ -187,7 +192,7 @@ func (b *browser) fill(selector, keys string) {
 	b.keys(keys)
 }
 
-// choose picks an option. A headless browser draws no list to click in.
+// choose picks an option, for which a headless browser draws no list, or pastes a value.
 func (b *browser) choose(selector, value string) {
 	b.t.Helper()
 	b.waitFor(selector)
@@ -217,7 +222,7 @@ func (b *browser) previewColumn(name string) []string {
 // awaitRun waits for the run on screen to end in state.
 func (b *browser) awaitRun(state string) {
 	b.t.Helper()
-	b.waitFor("#receipt, #failure")
+	b.waitFor("#receipt, #failure, #up-to-date")
 	require.Equal(b.t, state, evaluate[string](b, element("#run-state")+".dataset.state"), b.text("#main"))
 }
 

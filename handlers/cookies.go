@@ -38,11 +38,13 @@ func (s *site) clearCookie(c echo.Context, name string) {
 type notice string
 
 const (
-	passwordChanged notice = "password-changed"
-	clusterSaved    notice = "cluster-saved"
-	clusterDeleted  notice = "cluster-deleted"
-	draftDiscarded  notice = "draft-discarded"
-	datasetDeleted  notice = "dataset-deleted"
+	passwordChanged   notice = "password-changed"
+	clusterSaved      notice = "cluster-saved"
+	clusterDeleted    notice = "cluster-deleted"
+	connectionSaved   notice = "connection-saved"
+	connectionDeleted notice = "connection-deleted"
+	draftDiscarded    notice = "draft-discarded"
+	datasetDeleted    notice = "dataset-deleted"
 )
 
 func (n notice) text() string {
@@ -53,6 +55,10 @@ func (n notice) text() string {
 		return "The cluster is saved."
 	case clusterDeleted:
 		return "The cluster is deleted."
+	case connectionSaved:
+		return "The connection is saved."
+	case connectionDeleted:
+		return "The connection is deleted."
 	case draftDiscarded:
 		return "The draft is discarded."
 	case datasetDeleted:

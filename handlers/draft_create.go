@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"net/http"
+
 	"github.com/labstack/echo/v4"
 
 	"decant/service"
@@ -8,10 +10,16 @@ import (
 )
 
 // showNewDraft stores nothing: the draft is made with its first file, so that a look around leaves no empty drafts.
-func (s *site) showNewDraft(c echo.Context) error { return s.show(c, web.WizardPage(s.blankWizard())) }
+func (s *site) showNewDraft(c echo.Context) error {
+	return s.showBlankWizard(c, http.StatusOK, web.Form{})
+}
 
-func (s *site) blankWizard() *web.Wizard {
-	return &web.Wizard{Place: web.Place{Step: web.SourceStep}, MaxUploadBytes: s.service.MaxUploadBytes()}
+func (s *site) showBlankWizard(c echo.Context, status int, form web.Form) error {
+	wizard := &web.Wizard{Place: web.Place{Step: web.SourceStep}, Form: form, MaxUploadBytes: s.service.MaxUploadBytes()}
+	if err := s.fillSources(c, wizard); err != nil {
+		return err
+	}
+	return s.render(c, status, web.WizardPage(wizard))
 }
 
 func (s *site) addFiles(c echo.Context) error {

@@ -21,13 +21,7 @@ func (s *site) editReader(c echo.Context) error {
 			"reader.delimiter": &reader.Delimiter, "reader.quote": &reader.Quote,
 			"reader.escape": &reader.Escape, "reader.comment": &reader.Comment,
 		} {
-			if posted(c, name) != web.OtherCharacter {
-				assignExactly(c, name, target)
-			} else if typed := posted(c, name+web.OtherSuffix); typed != "" {
-				*target = typed
-			} else {
-				awaited = true
-			}
+			awaited = assignChoice(c, name, target) || awaited
 		}
 		return assignHeader(c, reader)
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"decant/dataset"
+	"decant/problem"
 	"decant/service"
 	"decant/web"
 )
@@ -34,7 +35,7 @@ func (s *site) resumeDraft(c echo.Context) error {
 		return err
 	}
 	place := web.Place{Step: web.ColumnsStep}
-	if len(draft.Uploads) == 0 && draft.Kind != service.MendDraft {
+	if !web.HasInput(draft) {
 		place.Step = web.SourceStep
 	}
 	return redirect(c, place.Path(draft.ID))
@@ -76,6 +77,9 @@ func (s *site) fillWizard(c echo.Context, draftID string, wizard *web.Wizard) (e
 	} else {
 		wizard.Preview, err = s.service.Preview(ctx, actor(c), draftID, service.PreviewInput{Rows: previewRows})
 	}
+	if err == nil {
+		err = s.fillSources(c, wizard)
+	}
 	if err != nil {
 		return err
 	}
@@ -90,6 +94,23 @@ func (s *site) fillWizard(c echo.Context, draftID string, wizard *web.Wizard) (e
 		return err
 	}
 	return nil
+}
+
+// fillSources fetches the draft's connection, or else those that the Source step can offer.
+func (s *site) fillSources(c echo.Context, wizard *web.Wizard) (err error) {
+	if id := wizard.Draft.Spec.Source.Connection; id != "" {
+		wizard.Connection, wizard.Connector, err = s.connection(c, id)
+		if problem.CodeOf(err) == problem.NotFound {
+			return nil // The preview says so, and the step offers another source.
+		}
+		return err
+	}
+	if wizard.Place.Step != web.SourceStep {
+		return nil
+	}
+	connections, err := s.service.Connections(c.Request().Context(), actor(c), service.Paging{Limit: choicesListed})
+	wizard.Connections, wizard.Kinds = connections.Items, s.kinds()
+	return err
 }
 
 // editSpec applies one choice to the request's draft, or saves nothing and says what is wrong with it.

@@ -18,9 +18,13 @@ func (s *site) editTable(c echo.Context) error {
 		return err
 	}
 	spec := draft.Spec.Clone()
+	awaited := assignSync(c, &spec.Sync)
 	if err = assignTable(c, &spec); err == nil {
 		change := service.DraftChange{Revision: draft.Revision, Spec: &spec, ClusterID: posted(c, "cluster_id")}
 		_, err = s.service.UpdateDraft(ctx, actor(c), draft.ID, change)
+	}
+	if err == nil && awaited {
+		return s.showWizard(c, draft.ID, placeOf(c), web.Form{ID: web.TableForm, Values: c.Request().PostForm})
 	}
 	return s.showOutcome(c, placeOf(c), web.TableForm, err)
 }

@@ -35,9 +35,7 @@ func (s *site) uploadFiles(c echo.Context) error {
 		}
 	}
 	if isNew && stored == 0 {
-		wizard := s.blankWizard()
-		wizard.Form = form
-		return s.render(c, http.StatusUnprocessableEntity, web.WizardPage(wizard))
+		return s.showBlankWizard(c, http.StatusUnprocessableEntity, form)
 	}
 	return s.showWizard(c, id, place, form)
 }

@@ -32,6 +32,17 @@ func assignExactly(c echo.Context, name string, target *string) {
 	}
 }
 
+// assignChoice is assign for a select whose last choice opens a box. It reports whether that box is still to be filled.
+func assignChoice(c echo.Context, name string, target *string) (awaited bool) {
+	if posted(c, name) == web.OtherChoice {
+		if name += web.OtherSuffix; posted(c, name) == "" {
+			return true
+		}
+	}
+	assignExactly(c, name, target)
+	return false
+}
+
 // assignSwitch is assign for a checkbox, which comes with a hidden "false".
 func assignSwitch(c echo.Context, name string, target *bool) {
 	if values, sent := c.Request().PostForm[name]; sent {

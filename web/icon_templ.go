@@ -41,6 +41,10 @@ func iconPath(name string) string {
 		return "M8 2.5v8M4.8 7.3 8 10.5l3.2-3.2M2.5 11v2.5h11V11"
 	case "file":
 		return "M3.5 1.75h5.5l3.5 3.5v9h-9zM9 2v3.5h3.3"
+	case "folder":
+		return "M2 3.5h4.2l1.5 1.7H14V13H2z"
+	case "dash":
+		return "M4 8h8"
 	case "table":
 		return "M2 3h12v10H2zM2 6.5h12M6.5 6.5V13"
 	case "cluster":
@@ -123,7 +127,7 @@ func icon(name string) templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(iconPath(name)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 58, Col: 102}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 62, Col: 102}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 		if templ_7745c5c3_Err != nil {
@@ -154,7 +158,7 @@ func brand() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<a class=\"brand\" href=\"/\"><svg class=\"logo\" viewBox=\"0 0 24 24\" aria-hidden=\"true\"><path class=\"wine\" d=\"M5.6 14.6c2.4-1.3 4.4-.7 6.4 0s4.3.9 6.4 0c.7.9 1.1 1.8 1.1 2.9 0 2.2-1.5 3.5-3.5 3.5H8c-2 0-3.5-1.3-3.5-3.5 0-1.1.4-2 1.1-2.9z\"></path> <path class=\"glass\" d=\"m9 2.5 6 1.3-1.2 5c0 2.7 5.7 4.2 5.7 8.7 0 2.2-1.5 3.5-3.5 3.5H8c-2 0-3.5-1.3-3.5-3.5 0-4.5 5.7-6 5.7-8.7z\"></path></svg> Decant</a>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<a class=\"brand\" href=\"/\"><svg class=\"logo\" viewBox=\"0 0 24 24\" aria-hidden=\"true\"><path class=\"wine\" d=\"M5.6 14.6c2.4-1.3 4.4-.7 6.4 0s4.3.9 6.4 0c.7.9 1.1 1.8 1.1 2.9 0 2.2-1.5 3.5-3.5 3.5H8c-2 0-3.5-1.3-3.5-3.5 0-1.1.4-2 1.1-2.9z\"></path> <path class=\"glass\" d=\"m9 2.5 6 1.3-1.2 5c0 2.7 5.7 4.2 5.7 8.7 0 2.2-1.5 3.5-3.5 3.5H8c-2 0-3.5-1.3-3.5-3.5 0-4.5 5.7-6 5.7-8.7z\"></path></svg> <span>Decant</span></a>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -25,6 +25,8 @@ func runTitle(run service.Run) string {
 	switch run.Kind {
 	case service.MendRun:
 		return fmt.Sprintf("Run %d: mended rows", run.Number)
+	case service.SyncRun:
+		return fmt.Sprintf("Run %d: sync", run.Number)
 	case service.DeleteRun:
 		return fmt.Sprintf("Run %d: delete", run.Number)
 	default:
@@ -32,8 +34,18 @@ func runTitle(run service.Run) string {
 	}
 }
 
+func upToDate(run service.Run) bool {
+	return run.Result != nil && run.Result.Sync != nil && run.Result.Sync.UpToDate
+}
+
+func drifted(run service.Run) bool { return run.Error != nil && run.Error.Code == problem.Drift }
+
 func runState(run service.Run) (tone, string) {
 	switch {
+	case run.State == service.Succeeded && upToDate(run):
+		return good, "Up to date"
+	case drifted(run):
+		return asking, "New fields"
 	case run.State == service.Succeeded:
 		return good, "Loaded"
 	case run.State == service.Failed:

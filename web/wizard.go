@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"decant/connectors"
 	"decant/dataset"
 	"decant/ingest"
 	"decant/problem"
@@ -72,6 +73,11 @@ type Wizard struct {
 	MaxUploadBytes int64
 	Clusters       []service.Cluster
 	Expressions    []service.NamedExpression
+	// Connection and Connector are those that the draft reads through. Without one, Connections and Kinds are on offer.
+	Connection  service.Connection
+	Connector   connectors.Connector
+	Connections []service.Connection
+	Kinds       connectors.Registry
 }
 
 // action is the address of an edit that leads back to this place.
@@ -90,7 +96,7 @@ func (w *Wizard) opening(editor string) string {
 
 // neighbour returns the step that lies by steps further on, or "".
 func (w *Wizard) neighbour(by int) Step {
-	steps := StepsOf(w.Draft.Kind)
+	steps := w.steps()
 	if i := slices.Index(steps, w.Place.Step) + by; i >= 0 && i < len(steps) {
 		return steps[i]
 	}
@@ -102,8 +108,18 @@ func (w *Wizard) creates() bool {
 	return w.Draft.Kind != service.AppendDraft && w.Draft.Kind != service.MendDraft
 }
 
-func (w *Wizard) hasInput() bool {
-	return len(w.Draft.Uploads) > 0 || w.Draft.Kind == service.MendDraft
+// HasInput reports whether a draft has anything to read.
+func HasInput(draft service.Draft) bool {
+	return sourceText(draft) != "" || draft.Kind == service.MendDraft
+}
+
+func (w *Wizard) hasInput() bool { return HasInput(w.Draft) }
+
+func (w *Wizard) synced() bool { return w.Draft.Spec.Source.Connection != "" }
+
+// steps leaves out the Reader for a source whose rows are not in files.
+func (w *Wizard) steps() []Step {
+	return slices.DeleteFunc(StepsOf(w.Draft.Kind), func(step Step) bool { return step == ReaderStep && w.Connector.Rows })
 }
 
 // report is never nil.
@@ -129,12 +145,12 @@ func mendingStep(e *problem.Error) Step {
 	switch field := e.Field; {
 	case strings.HasPrefix(field, "reader"):
 		return ReaderStep
-	case field == "name", strings.HasPrefix(field, "cluster"), strings.HasPrefix(field, "table"),
+	case field == "name", strings.HasPrefix(field, "cluster"), strings.HasPrefix(field, "table"), strings.HasPrefix(field, "sync"),
 		field == "mapping.time_zone", field == "mapping.max_rejected":
 		return TableStep
 	case strings.HasPrefix(field, "mapping"), e.Code == problem.OverBudget:
 		return ColumnsStep
-	case field == "file", e.Code == problem.BadInput, e.Code == problem.Limit:
+	case field == "file", strings.HasPrefix(field, "source"), e.Code == problem.BadInput, e.Code == problem.Limit:
 		return SourceStep
 	}
 	return ""
@@ -142,7 +158,7 @@ func mendingStep(e *problem.Error) Step {
 
 func (w *Wizard) canGoMend(e *problem.Error) bool {
 	step := mendingStep(e)
-	return step != w.Place.Step && slices.Contains(StepsOf(w.Draft.Kind), step)
+	return step != w.Place.Step && slices.Contains(w.steps(), step)
 }
 
 // previewGrid is the part of the preview that is drawn. A wide table shows the columns that the Columns step has on

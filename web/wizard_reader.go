@@ -9,10 +9,10 @@ import (
 	"decant/ingest"
 )
 
-// OtherCharacter is the choice that defers to a character typed in the control with OtherSuffix after its name.
+// OtherChoice is the choice that defers to what is typed in the control with OtherSuffix after its name.
 const (
-	OtherCharacter = "other"
-	OtherSuffix    = "_other"
+	OtherChoice = "other"
+	OtherSuffix = "_other"
 )
 
 func readerOptions(choices []formats.Choice) []option {

@@ -202,11 +202,11 @@ func characterField(form Form, f field, usual []option, found string) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "\" class=\"character stack tight\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "\" class=\"with-other stack tight\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = selectField(form, f, append(including(detecting(usual, f.Saved, found), f.Saved), option{OtherCharacter, "Another…"})).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = selectField(form, f, append(including(detecting(usual, f.Saved, found), f.Saved), option{OtherChoice, "Another…"})).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

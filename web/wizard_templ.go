@@ -191,7 +191,7 @@ func wizardHead(w *Wizard) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for i, step := range StepsOf(w.Draft.Kind) {
+		for i, step := range w.steps() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<li>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -873,7 +873,7 @@ func preview(w *Wizard) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if w.Place.Step != ReaderStep && slices.Contains(StepsOf(w.Draft.Kind), ReaderStep) {
+				if w.Place.Step != ReaderStep && slices.Contains(w.steps(), ReaderStep) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 77, "<a class=\"button\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -6,6 +6,7 @@ let sent = null;
 
 document.addEventListener("input", (event) => unsent.add(event.target));
 document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.target.id !== "main") return;
   sent = (detail.verb === "post" && detail.elt.closest("form")) || detail.elt;
   for (const control of sent.elements ?? [sent]) unsent.delete(control);
 });
@@ -15,7 +16,8 @@ const callbacks = {
     if (!(old instanceof Element)) return true;
     // Most of a page stays the same. Only the controls just sent may hold something that their markup does not show.
     if (!old.contains(sent) && !sent?.contains(old) && old.isEqualNode(next)) return false;
-    return !(unsent.has(old) && old.id === next.id) && !old.matches("dialog[open]");
+    // An element with data-keep fetches its own content.
+    return !(unsent.has(old) && old.id === next.id) && !old.matches("dialog[open], [data-keep]");
   },
   beforeAttributeUpdated(name, element) {
     if (name === "open") return false;

@@ -11,7 +11,7 @@ export function showFailure(text) {
 }
 
 document.addEventListener("htmx:beforeSend", ({ detail }) => {
-  if (detail.elt.hasAttribute("data-poll")) return;
+  if (detail.elt.matches("[data-poll], [data-keep]")) return;
   running++;
   document.body.classList.add("busy");
   detail.xhr.addEventListener("loadend", () => {
@@ -44,6 +44,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 });
 
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  // The button that opened a folder is gone with its listing.
+  if (detail.target.id === "browser" && detail.requestConfig.triggeringEvent && document.activeElement === document.body) {
+    [...detail.target.querySelectorAll(".trail button")].at(-1).focus({ preventScroll: true });
+  }
   if (detail.xhr.status !== 422) return;
   const invalid = document.querySelector('[aria-invalid="true"]');
   if (!invalid) return;

@@ -1,0 +1,93 @@
+package handlers
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"decant/connectors"
+	"decant/dataset"
+	"decant/problem"
+	"decant/web"
+)
+
+// chooseConnection makes a draft read from a connection or, if the request names none, from uploads again.
+func (s *site) chooseConnection(c echo.Context) error {
+	id, err := s.draftForSource(c)
+	if err != nil {
+		return err
+	}
+	_, err = s.service.EditDraft(c.Request().Context(), actor(c), id, 0, func(spec *dataset.Spec) error {
+		spec.Source, spec.Sync = dataset.Source{Connection: c.QueryParam("connection")}, dataset.Sync{}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return redirect(c, web.Place{Step: web.SourceStep}.Path(id))
+}
+
+// editSelection takes a path or a query. Whichever is new replaces the other.
+func (s *site) editSelection(c echo.Context) error {
+	return s.showOutcome(c, placeOf(c), web.SelectionForm, s.editSpec(c, func(spec *dataset.Spec) error {
+		path, query := trimmed(c, "source.path"), trimmed(c, "source.query")
+		if query != "" && (path == "" || path == spec.Source.Path) {
+			path = ""
+		} else {
+			query = ""
+		}
+		spec.Source.Path, spec.Source.Query = path, query
+		return nil
+	}))
+}
+
+func (s *site) browseSource(c echo.Context) error {
+	ctx, query := c.Request().Context(), c.QueryParams()
+	draft, err := s.service.Draft(ctx, actor(c), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	depth := min(len(query["name"]), len(query["path"]))
+	listing := web.Listing{DraftID: draft.ID, Names: query["name"][:depth], Paths: query["path"][:depth], Later: query.Get("token") != ""}
+	path := ""
+	if depth > 0 {
+		path = listing.Paths[depth-1]
+	}
+	listing.Page, err = s.service.Explore(ctx, actor(c), draft.Spec.Source.Connection, path, query.Get("token"))
+	if err != nil && problem.CodeOf(err) == problem.Internal {
+		return err
+	}
+	listing.Failure = problem.All(err).Error()
+	return s.show(c, web.SourceBrowser(listing))
+}
+
+// sizeSelection measures the draft's selection, or the path that is being typed.
+func (s *site) sizeSelection(c echo.Context) error {
+	ctx := c.Request().Context()
+	draft, err := s.service.Draft(ctx, actor(c), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	source := draft.Spec.Source
+	selection := connectors.Selection{Path: source.Path, Query: source.Query}
+	if c.QueryParams().Has("source.path") {
+		selection.Path = c.QueryParam("source.path")
+	}
+	var text string
+	var tally connectors.Tally
+	_, connector, err := s.connection(c, source.Connection)
+	switch {
+	case err != nil || selection == connectors.Selection{}:
+	case connector.Files:
+		tally, err = s.service.CountFiles(ctx, actor(c), source.Connection, selection)
+		text = web.TallyText(tally)
+	default:
+		var description connectors.Description
+		description, err = s.service.DescribeRows(ctx, actor(c), source.Connection, selection)
+		text = web.DescriptionText(description)
+	}
+	if err != nil && problem.CodeOf(err) == problem.Internal {
+		return err
+	} else if err != nil {
+		text = problem.All(err).Error()
+	}
+	return s.show(c, web.SelectionSize(text, tally.First))
+}

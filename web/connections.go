@@ -1,0 +1,142 @@
+package web
+
+import (
+	"net/url"
+	"slices"
+
+	"decant/connectors"
+	"decant/service"
+)
+
+// RemoveSecretField lists, in a connection's form, the keys of the saved secrets to remove.
+const RemoveSecretField = "remove_secret"
+
+// ConnectionPath is the address of a connection's page.
+func ConnectionPath(id string) string { return "/connections/" + url.PathEscape(id) }
+
+// ConnectionList is a page of connections, with the kinds that can be added.
+type ConnectionList struct {
+	service.Page[service.Connection]
+	Cursor string
+	Kinds  connectors.Registry
+}
+
+// ConnectionView is a connection with a page of the datasets that use it. Status is set after a test.
+type ConnectionView struct {
+	service.Connection
+	Connector connectors.Connector
+	Users     service.Page[service.Dataset]
+	Cursor    string
+	Status    *service.ConnectionStatus
+}
+
+// ConnectionForm makes a connection or, when Connection has an ID, edits one.
+type ConnectionForm struct {
+	Connection service.Connection
+	Connector  connectors.Connector
+	// Values are the settings to show, with their defaults and without secrets.
+	Values       connectors.Values
+	Form         Form
+	Guide        []connectors.Snippet
+	Status       *service.ConnectionStatus
+	AllowAmbient bool
+}
+
+func (f ConnectionForm) action() string {
+	if f.Connection.ID == "" {
+		return "/connections"
+	}
+	return ConnectionPath(f.Connection.ID)
+}
+
+// settings returns the common or the advanced settings that apply to the choices made so far.
+func (f ConnectionForm) settings(advanced bool) []connectors.Setting {
+	return slices.DeleteFunc(slices.Clone(f.Connector.Settings), func(s connectors.Setting) bool {
+		return s.Advanced != advanced || !s.Applies(f.Values)
+	})
+}
+
+func (f ConnectionForm) controls() []string {
+	names := []string{"name", "path"}
+	for _, setting := range append(f.settings(false), f.settings(true)...) {
+		names = append(names, connectors.Field(setting.Key))
+	}
+	return names
+}
+
+func (f ConnectionForm) hasSecret(key string) bool {
+	return slices.Contains(f.Connection.SecretKeys, key)
+}
+
+func (f ConnectionForm) field(s connectors.Setting) field {
+	shown := field{Name: connectors.Field(s.Key), Label: s.Label, Hint: s.Help, Placeholder: s.Example, Required: s.Required, Secret: s.Secret}
+	if !s.Required && s.Default == "" && s.Type != connectors.Switch {
+		shown.Label += " (optional)"
+	}
+	if !s.Secret {
+		shown.Saved = f.Values[s.Key]
+		return shown
+	}
+	shown.Type, shown.Autocomplete = "password", "new-password"
+	shown.Hint += " " + secretHint(f.hasSecret(s.Key))
+	return shown
+}
+
+func (f ConnectionForm) choices(s connectors.Setting) []option {
+	if s.Type == connectors.Switch {
+		return []option{{"false", "No"}, {"true", "Yes"}}
+	}
+	options := make([]option, len(s.Choices))
+	for i, choice := range s.Choices {
+		options[i] = option{choice.Value, choice.Label}
+		if choice.Ambient && !f.AllowAmbient {
+			options[i].Label += " (not allowed on this server)"
+		}
+	}
+	return options
+}
+
+// savedSetting spells a setting of a saved connection, or returns "" if it has no value.
+func savedSetting(connection service.Connection, s connectors.Setting) string {
+	if slices.Contains(connection.SecretKeys, s.Key) {
+		return "Saved, and never shown"
+	}
+	for _, choice := range s.Choices {
+		if choice.Value == connection.Settings[s.Key] {
+			return choice.Label
+		}
+	}
+	return shorten(connection.Settings[s.Key], 120)
+}
+
+func kindLabel(kinds connectors.Registry, kind string) string {
+	if connector, err := kinds.Lookup(kind); err == nil {
+		return connector.Label
+	}
+	return kind
+}
+
+func kindIcon(connector connectors.Connector) string {
+	if connector.Files {
+		return "folder"
+	}
+	return "table"
+}
+
+func stageName(stage connectors.Stage) string {
+	return labelOf([]option{
+		{string(connectors.ResolveName), "Find the host"}, {string(connectors.OpenPort), "Reach its port"}, {string(connectors.TLS), "Agree on TLS"},
+		{string(connectors.Login), "Sign in"}, {string(connectors.List), "List"}, {string(connectors.Read), "Read"},
+	}, string(stage))
+}
+
+func verdictBadge(verdict connectors.Verdict) (tone, string) {
+	switch verdict {
+	case connectors.Passed:
+		return good, "Passed"
+	case connectors.Failed:
+		return bad, "Failed"
+	default:
+		return passedOver, "Skipped"
+	}
+}
