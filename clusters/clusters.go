@@ -22,7 +22,7 @@ func (s Secrets) Seal(keys *secrets.Keyring, clusterID string) string {
 	if s == (Secrets{}) {
 		return ""
 	}
-	plain, _ := json.Marshal(s) // strings always encode
+	plain, _ := json.Marshal(s) //nolint:errchkjson // strings always encode
 	return keys.Seal(plain, clusterID)
 }
 

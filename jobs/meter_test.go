@@ -12,8 +12,8 @@ import (
 func TestMeterGivesRateAndTimeLeftForEachStage(t *testing.T) {
 	now := time.Now()
 	m := newMeter(func() time.Time { return now })
-	after := func(seconds time.Duration, p ingest.Progress) {
-		now = now.Add(seconds * time.Second)
+	after := func(seconds int, p ingest.Progress) {
+		now = now.Add(time.Duration(seconds) * time.Second)
 		m.update(p)
 	}
 	after(9, ingest.Progress{Stage: ingest.Reading, Total: 100})

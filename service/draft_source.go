@@ -65,7 +65,7 @@ func (s *Service) inspectSource(ctx context.Context, draft Draft, connection Con
 		inputs, err := syncs.Sample(ctx, source, draft.Spec)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, inSource(err)
 		case len(inputs) == 0:
 			return nil, problem.New(problem.NotFound, "No file matches %s. Check the path.", draft.Spec.Source.Path).At("source.path")
 		case inputs[0].Spooled:
@@ -73,6 +73,19 @@ func (s *Service) inspectSource(ctx context.Context, draft Draft, connection Con
 		}
 		return inspect(ctx, inputs)
 	})
+}
+
+// inSource moves the faults of a selection to their place in the Spec.
+func inSource(err error) error {
+	var faults problem.List
+	for _, fault := range problem.All(err) {
+		moved := *fault
+		if fault.Field == "path" || fault.Field == "query" {
+			moved.Field = "source." + fault.Field
+		}
+		faults = append(faults, &moved)
+	}
+	return cmp.Or(faults.Err(), err)
 }
 
 // checkSourceChoice judges an edit's Source without contacting it.

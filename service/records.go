@@ -2,7 +2,9 @@ package service
 
 import "decant/store"
 
-// The records that operations return.
+// The records that operations return. Package store describes them.
+//
+//nolint:revive // one comment serves all the aliases
 type (
 	Role            = store.Role
 	Cluster         = store.Cluster

@@ -86,8 +86,8 @@ func TestAScheduleFiresOnceForManyWorkersAndMissedTimes(t *testing.T) {
 	ctx := t.Context()
 	id := u.succeed(u.launch(u.syncedTable(connection, table, dataset.Sync{Schedule: "30 2 * * *", TimeZone: "Asia/Tokyo"}))).DatasetID
 	assert.Equal(t, new(time.Date(2030, 1, 1, 17, 30, 0, 0, time.UTC)), u.dataset(id).NextSyncAt)
-	afterDays := func(days time.Duration, number int) service.RunDetail {
-		ahead.Add(int64(days * 24 * time.Hour))
+	afterDays := func(days int64, number int) service.RunDetail {
+		ahead.Add(days * int64(24*time.Hour))
 		require.Eventually(t, func() bool { return u.dataset(id).LastRun.Number >= number }, servicetest.Patience, 50*time.Millisecond)
 		return u.succeed(*u.dataset(id).LastRun)
 	}

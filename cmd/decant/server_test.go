@@ -149,7 +149,7 @@ func TestUpKeepsItsDataAndLeavesNoProcess(t *testing.T) {
 	token := first.awaitLine(first.url + "/setup?token=")
 	askServer[service.Session](first, http.MethodPost, "setup", fmt.Sprintf(`{"token":%q,"name":"Ann","email":"ann@example.com","password":"long enough"}`, token))
 	first.awaitSuccess(first.launch(table))
-	pidFile, err := os.ReadFile(filepath.Join(dir, "postgres", "home", "data", "postmaster.pid"))
+	pidFile, err := os.ReadFile(filepath.Join(dir, "postgres", "cluster", "data", "postmaster.pid"))
 	require.NoError(t, err)
 	var postgres int
 	_, err = fmt.Sscan(string(pidFile), &postgres)

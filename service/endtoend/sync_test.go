@@ -71,7 +71,7 @@ func call[Out, In any](s site, method, path string, in In) Out {
 	require.NoError(s.t, err)
 	request.Header.Set("Authorization", "Bearer "+servicetest.AdminToken)
 	var out Out
-	require.NoError(s.t, json.Unmarshal(s.read(http.DefaultClient.Do(request)), &out)) //nolint:bodyclose // read closes it
+	require.NoError(s.t, json.Unmarshal(s.read(http.DefaultClient.Do(request)), &out))
 	return out
 }
 
@@ -79,7 +79,7 @@ type nothing struct{}
 
 func (s site) page(path string) string {
 	s.t.Helper()
-	return string(s.read(s.browser.Get(s.url + path))) //nolint:bodyclose // read closes it
+	return string(s.read(s.browser.Get(s.url + path)))
 }
 
 func (s site) signIn() {
@@ -88,19 +88,19 @@ func (s site) signIn() {
 	for _, hidden := range regexp.MustCompile(`type="hidden" name="(\w+)" value="([^"]*)"`).FindAllStringSubmatch(s.page("/sign-in"), -1) {
 		form.Set(hidden[1], hidden[2])
 	}
-	s.read(s.browser.PostForm(s.url+"/sign-in", form)) //nolint:bodyclose // read closes it
+	s.read(s.browser.PostForm(s.url+"/sign-in", form))
 }
 
 func (s site) connect(kind string, values connectors.Values) string {
 	return call[service.Connection](s, http.MethodPost, "connections", service.ConnectionInput{Kind: kind, Name: "Source", Settings: values}).ID
 }
 
-// launch returns the first run of a new dataset once it has succeeded.
-func (s site) launch(spec dataset.Spec) service.RunDetail {
+// queue returns the first run of a new dataset.
+func (s site) queue(spec dataset.Spec) service.Run {
 	s.t.Helper()
 	draft := "drafts/" + call[service.Draft](s, http.MethodPost, "drafts", nothing{}).ID
 	call[service.Draft](s, http.MethodPatch, draft, service.DraftChange{Revision: 1, Spec: &spec})
-	return s.succeed(call[service.Run](s, http.MethodPost, draft+"/launch", nothing{}))
+	return call[service.Run](s, http.MethodPost, draft+"/launch", nothing{})
 }
 
 func (s site) succeed(run service.Run) service.RunDetail {
@@ -167,7 +167,7 @@ func TestEachSourceSyncsAndLeaksNoSecret(t *testing.T) {
 				assert.Len(t, call[connectors.Description](s, http.MethodPost, connection+"/describe", selection).Columns, 2)
 			}
 
-			first := s.launch(dataset.Spec{Name: table, Source: dataset.Source{Connection: id, Path: from.path}, Sync: dataset.Sync{Cursor: from.cursor}})
+			first := s.succeed(s.queue(dataset.Spec{Name: table, Source: dataset.Source{Connection: id, Path: from.path}, Sync: dataset.Sync{Cursor: from.cursor}}))
 			syncNow := func() service.Run {
 				return call[service.Run](s, http.MethodPost, "datasets/"+first.DatasetID+"/sync/run", nothing{})
 			}
@@ -208,7 +208,7 @@ func (s site) requireNoSecret(from source) {
 			if key := regexp.MustCompile(`[A-Za-z0-9+/]{64}`).FindAllString(secret, -1); key != nil {
 				secret = key[len(key)/2]
 			}
-			require.False(s.t, strings.Contains(everything, secret), "the secret of %s leaked", from.kind)
+			require.Zero(s.t, strings.Count(everything, secret), "the secret of %s leaked", from.kind)
 		}
 	}
 }
