@@ -100,6 +100,14 @@ func TestExcelSheetChoice(t *testing.T) {
 	require.ErrorContains(t, err, `no sheet "Q1". Choose one of: "S1", "S2"`)
 }
 
+func TestExcelSheetNamedAsFrontMatterComesLast(t *testing.T) {
+	data := zipped(t, "xl/a.xml", "<worksheet><sheetData>"+grid("column,meaning\nn,a count")+"</sheetData></worksheet>",
+		"xl/b.xml", "<worksheet><sheetData>"+grid("id,n\n1,2")+"</sheetData></worksheet>",
+		"xl/workbook.xml", `<workbook><sheets><sheet name="Legend" r:id="a"/><sheet name="Counts" r:id="b"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels", `<Relationships><Relationship Id="a" Type="x/worksheet" Target="a.xml"/><Relationship Id="b" Type="x/worksheet" Target="b.xml"/></Relationships>`)
+	assert.Equal(t, "id¦n¶1¦2", read(t, data, formats.Options{}).table())
+}
+
 func TestExcelFormulaWithoutResultIsReported(t *testing.T) {
 	got := read(t, workbook(t, "", grid("a,b")+`<row><c><v>1</v></c><c><f>A2*2</f></c></row>`), formats.Options{})
 	assert.Equal(t, "a¦b¶1¦∅", got.table())

@@ -48,7 +48,7 @@ func (r *Reader) readRecord(out *batch.Records, start int) (int, error) {
 		r.lastEmpty = r.line
 		r.info.Skip(r.line, source.SkippedEmpty, raw)
 	case r.repeatsHeader(rec):
-		r.info.Skip(r.line, source.SkippedHeader, raw)
+		r.info.SkipRepeatedHeader(r.line, raw, r.layout)
 	case extent > width:
 		r.reject(out, causeExtraFields, fmt.Sprintf("The row has %d fields and the table has %d. Put quotes around a value that holds the delimiter.", extent, width), raw)
 	case !r.valid && !utf8.Valid(raw):

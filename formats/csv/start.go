@@ -2,7 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -83,15 +82,19 @@ func (r *Reader) start(options Options) error {
 		r.comments = commentsCertain
 	}
 	first := rows.records[found.Start]
-	r.skipTitles(s.text[:first.start])
+	top := rows.records[found.Start-found.Upper].start
+	r.skipAbove(s.text[:top], source.SkippedTitle)
 	r.describe(found)
+	r.skipAbove(s.text[top:first.start], source.SkippedUpper)
+	r.info.WarnOfLayout(r.line, found)
+	r.warnOfShape(rows, found)
 	next := first.start
 	r.fields = source.UnnamedFields(found.Columns)
 	if found.Header {
-		if err := r.readHeader(s.text, first, rows.cells[found.Start].Cells, found.Columns); err != nil {
+		if err := r.readHeader(s.text[top:first.end], s.text[first.start:first.end], rows.cells[found.Start-found.Upper:found.Start+1]); err != nil {
 			return err
 		}
-		next = first.next
+		r.line, next = r.line+int64(first.breaks)+1, first.next
 		if found.Subheader && rows.records[found.Start+1].start == next {
 			units := rows.records[found.Start+1]
 			r.info.SkipSubheader(r.line, s.text[units.start:units.end])
@@ -185,10 +188,10 @@ func separatorLine(text []byte) (delimiter string, next int) {
 	return delimiter, afterBreak(text, end)
 }
 
-func (r *Reader) skipTitles(text []byte) {
+func (r *Reader) skipAbove(text []byte, usualReason string) {
 	for i := 0; i < len(text); r.line++ {
 		end := lineEnd(text, i)
-		line, reason := text[i:end], source.SkippedTitle
+		line, reason := text[i:end], usualReason
 		if len(bytes.Trim(line, " \t"+r.delimiter)) == 0 {
 			reason = source.SkippedEmpty
 		} else if r.comments != commentsUnseen && startsWithMark(line, r.comment) {
@@ -199,20 +202,17 @@ func (r *Reader) skipTitles(text []byte) {
 	}
 }
 
-func (r *Reader) readHeader(text []byte, rec record, cells []string, columns int) error {
-	if !utf8.Valid(text[rec.start:rec.end]) {
+// readHeader names the fields after the rows of a header, which is written as text and ends in lastLine.
+func (r *Reader) readHeader(text, lastLine []byte, header []layout.Row) error {
+	if !utf8.Valid(text) {
 		return problem.New(problem.BadInput, "the header at line %d holds bytes that are not text in the file's encoding. Set the encoding, or mend the line.", r.line).At("reader.encoding")
 	}
-	names := make([]string, columns)
-	for i := range min(columns, len(cells)) {
-		names[i] = strings.TrimSpace(cells[i])
-	}
-	r.fields, r.header = source.Fields(names), names
+	r.fields = source.Fields(layout.JoinNames(header, r.layout.Columns))
+	r.header = layout.JoinNames(header[len(header)-1:], r.layout.Columns)
 	for len(r.header) > 0 && r.header[len(r.header)-1] == "" {
 		r.header = r.header[:len(r.header)-1]
 	}
-	r.headerStart = bytes.Clone(text[rec.start:min(rec.end, rec.start+16)])
-	r.line += int64(rec.breaks) + 1
+	r.headerStart = bytes.Clone(lastLine[:min(len(lastLine), 16)])
 	return nil
 }
 
@@ -234,36 +234,4 @@ func (r *Reader) describe(found layout.Table) {
 		d.Comment = r.comment
 	}
 	r.info.Dialect = d
-}
-
-// suggestDelimiter warns when the delimiter that was forced splits nothing and another would.
-func (r *Reader) suggestDelimiter(s sample, options Options) {
-	options.Delimiter = ""
-	if better := sniff(s, options).delimiter; better != "" && better != r.delimiter {
-		r.info.Warn("The delimiter %s gives only one column. The file seems to use %s: set the delimiter to that, or let it be detected.",
-			describeDelimiter(r.delimiter), describeDelimiter(better))
-	}
-}
-
-func delimiterNames() [][2]string {
-	return [][2]string{{"comma", ","}, {"semicolon", ";"}, {"tab", "\t"}, {`\t`, "\t"}, {"bar", "|"}, {"pipe", "|"}, {"space", " "}, {"colon", ":"}}
-}
-
-// DelimiterNamed returns the delimiter that a word such as "tab" stands for. Any other text stands for itself.
-func DelimiterNamed(name string) string {
-	for _, pair := range delimiterNames() {
-		if strings.EqualFold(pair[0], name) {
-			return pair[1]
-		}
-	}
-	return name
-}
-
-func describeDelimiter(delimiter string) string {
-	for _, pair := range delimiterNames() {
-		if pair[1] == delimiter {
-			return fmt.Sprintf("%q (%s)", delimiter, pair[0])
-		}
-	}
-	return fmt.Sprintf("%q", delimiter)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // chooseSheet returns the sheet with the wanted name or number. By default it is the first visible one with more
-// than a few notes, with a warning if others have rows too.
+// than a few notes, and if possible not named as front matter, with a warning if others have rows too.
 func (r *Reader) chooseSheet(wanted string) (sheet, error) {
 	sheets := r.sheet.sheets
 	for _, s := range sheets {
@@ -36,9 +36,12 @@ func (r *Reader) chooseSheet(wanted string) (sheet, error) {
 			continue
 		}
 		filled = append(filled, s)
-		rank := int(grade)
+		rank := 2 * int(grade)
 		if !s.hidden {
-			rank += int(table)
+			rank += 2 * int(table)
+		}
+		if !isFrontMatter(s.name) {
+			rank++
 		}
 		if rank > best {
 			chosen, best = s, rank
@@ -57,6 +60,14 @@ func (r *Reader) chooseSheet(wanted string) (sheet, error) {
 		r.info.Warn("Only the sheet %q was read. Set the sheet to read another: %s.", chosen.name, strings.Join(others, ", "))
 	}
 	return chosen, nil
+}
+
+// isFrontMatter knows the names of sheets that explain the data, often in a table of their own.
+func isFrontMatter(name string) bool {
+	return slices.Contains([]string{
+		"about", "contents", "cover", "info", "information", "legend", "metadata", "notes", "read me", "readme", "table of contents",
+		"hinweise", "impressum", "inhalt", "inhaltsverzeichnis", "sommaire", "lisez-moi", "índice", "notas", "inhoud", "toelichting", "目次",
+	}, strings.ToLower(strings.TrimSpace(name)))
 }
 
 func (r *Reader) sheetNames() string {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/klauspost/compress/zip"
 
@@ -142,7 +141,7 @@ func (r *Reader) tableSpan() (first, end int) {
 	return span(r.ahead)
 }
 
-// locate runs the layout on the rows ahead, and returns the table with its start as an index into them.
+// locate runs the layout on the rows ahead, and returns the table with its top row as an index into them.
 func (r *Reader) locate(header *bool, atTop bool) layout.Table {
 	first, end := r.tableSpan()
 	var rows []layout.Row
@@ -154,12 +153,13 @@ func (r *Reader) locate(header *bool, atTop bool) layout.Table {
 		rows, indexes = append(rows, layout.NewRow(current.texts(first, end))), append(indexes, i)
 	}
 	found := layout.Find(rows, header, atTop)
-	found.Start = indexes[min(found.Start, len(indexes)-1)]
+	found.Start = indexes[min(found.Start-found.Upper, len(indexes)-1)]
 	return found
 }
 
 func (r *Reader) findTable(options Options) error {
-	for range r.locate(options.Header, options.SkipLines != nil).Start {
+	whole := r.locate(options.Header, options.SkipLines != nil)
+	for range whole.Start {
 		r.skip(r.take(), source.SkippedTitle)
 	}
 	// Without its titles, the table may start further right.
@@ -168,15 +168,18 @@ func (r *Reader) findTable(options Options) error {
 	if end-first > source.MaxColumns {
 		return source.TooManyColumns()
 	}
-	found.Columns = end - first
+	found.Columns, found.FiguresAbove = end-first, whole.FiguresAbove
+	r.info.WarnOfLayout(r.ahead[found.Upper].number, found)
 	r.firstColumn, r.layout, r.fields = first, found, source.UnnamedFields(end-first)
 	if found.Header {
-		r.header = r.take().texts(first, end)
-		names := make([]string, len(r.header))
-		for i, name := range r.header {
-			names[i] = strings.TrimSpace(name)
+		var header []layout.Row
+		for range found.Upper {
+			upper := r.take()
+			r.skip(upper, source.SkippedUpper)
+			header = append(header, layout.NewRow(upper.texts(first, end)))
 		}
-		r.fields = source.Fields(names)
+		r.header = r.take().texts(first, end)
+		r.fields = source.Fields(layout.JoinNames(append(header, layout.NewRow(r.header)), found.Columns))
 		if found.Subheader {
 			units := r.take()
 			r.info.SkipSubheader(units.number, []byte(units.String()))
@@ -246,7 +249,7 @@ func (r *Reader) readRow(out *batch.Records) error {
 			Reason: fmt.Sprintf("The row has a value outside the table's %s. Give that column a header, or clear the cell.", source.Count(len(r.fields), "column")),
 		})
 	case r.repeatsHeader(current):
-		r.skip(current, source.SkippedHeader)
+		r.info.SkipRepeatedHeader(current.number, []byte(current.String()), r.layout)
 	default:
 		for i := range out.Columns {
 			out.Columns[i] = append(out.Columns[i], batch.Cell{})

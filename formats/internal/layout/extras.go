@@ -36,10 +36,12 @@ func (t Table) Footer(row Row, afterEmptyRow bool) Footer {
 		return Note // closes a block of Markdown
 	case row.filled == 1 && rowCount.MatchString(label):
 		return Note
+	case t.Columns > 1 && row.filled == 1 && len(label) > 4 && strings.Trim(label, "_-=") == "":
+		return Note // a rule
 	case t.Columns < 2 || row.Classes[first] != Text:
 		return NoFooter
 	case row.filled == 1:
-		if first == 0 && isNote(label, t.TypedFirst, afterEmptyRow) {
+		if first == 0 && (isNote(label, t.TypedFirst, afterEmptyRow) || t.isSentence(label)) {
 			return Note
 		}
 		return NoFooter
@@ -59,6 +61,11 @@ func isNote(text string, typedColumn, afterEmptyRow bool) bool {
 		return true
 	}
 	return typedColumn && (prose || afterEmptyRow) || afterEmptyRow && (labelled || strings.IndexAny(text, "*(©") == 0 || strings.Count(text, " ") >= 2)
+}
+
+// isSentence reports whether text is prose, and far longer than anything in the first column of a wider table.
+func (t Table) isSentence(text string) bool {
+	return t.Columns > 2 && t.longestFirst > 0 && len(text) > 2*t.longestFirst && strings.Count(text, " ") >= 7
 }
 
 func isOneOf(word, words string) bool {
@@ -122,13 +129,16 @@ func addsUp(rows []Row, total Row) bool {
 	return false
 }
 
-// isSubheader reports whether the row right below a header holds units or a rule of dashes, and no data.
+// isSubheader reports whether the row right below a header holds units, labels or a rule of dashes, and no data.
 func isSubheader(row Row, body []Row) bool {
 	if !row.Blank() && len(body) > 0 && isRule(row) {
 		return true
 	}
 	if row.Blank() || len(row.Cells) < 2 || len(body) == 0 {
 		return false
+	}
+	if labelsColumns(row, body) {
+		return true
 	}
 	aboveNumbers := 0
 	for i, cell := range row.Cells[:min(row.extent, witnessColumns)] {
@@ -139,7 +149,7 @@ func isSubheader(row Row, body []Row) bool {
 		case len(cell) > 2 && strings.Trim(cell, "-=") == "":
 		case cell != "-" && !isUnit(cell) || c.repeats > 0:
 			return false
-		case numeric && (cell != "-" || row.filled > 1):
+		case numeric && cell != "-": // dashes alone are missing values
 			aboveNumbers++
 		}
 	}

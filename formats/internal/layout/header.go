@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,8 +14,8 @@ const (
 
 // column sums up the cells below a possible header.
 type column struct {
-	filled, years, integers int
-	classes                 [classCount]int
+	filled, years, integers, percents int
+	classes                           [classCount]int
 	// repeats counts the cells equal to the one above them all, sameShape those spelled like it, and siblings those of
 	// them that could be numbered in one series with it.
 	repeats, sameShape, siblings int
@@ -38,6 +39,9 @@ func summarise(body []Row, index int, top string) column {
 		}
 		if leadingDigits(cell) == len(cell) {
 			c.integers++
+		}
+		if strings.HasSuffix(cell, "%") {
+			c.percents++
 		}
 		if row.Classes[index] != Text {
 			continue
@@ -100,11 +104,32 @@ func isYear(cell string) bool {
 func headerEvidence(row Row, body []Row) float64 {
 	body = body[:min(len(body), bodyRows)]
 	var rows []Row
+	copies := 0
 	for _, other := range body {
-		if other.filled > 0 && !other.equals(row) {
+		switch {
+		case other.filled == 0:
+		case other.equals(row):
+			copies++
+		default:
 			rows = append(rows, other)
 		}
 	}
+	evidence := cellEvidence(row, rows)
+	// Joined files repeat their header now and then. Records repeat often, or at once, and no header is all NA.
+	recurs := row.extent > 1 && copies > 0 && (body[0].equals(row) || copies > 1 && copies*4 > len(rows))
+	if evidence <= clearEvidence && recurs || len(body) > 0 && row.filled > 1 && row.isMissing() {
+		return min(evidence, -1)
+	}
+	return evidence
+}
+
+// isMissing reports whether every cell is empty or a marker such as NA.
+func (r Row) isMissing() bool {
+	return !slices.ContainsFunc(r.Classes, func(c Class) bool { return c != Empty })
+}
+
+// cellEvidence adds up how each cell of row compares with its column in the other rows.
+func cellEvidence(row Row, rows []Row) float64 {
 	evidence := 0.0
 	for i, class := range row.Classes[:min(len(row.Classes), witnessColumns)] {
 		cell := strings.TrimSpace(row.Cells[i])
@@ -117,8 +142,14 @@ func headerEvidence(row Row, body []Row) float64 {
 			if isYear(cell) {
 				evidence += 0.5
 			}
+		case class == Number && isYear(cell) && c.years == 0 && c.filled > 0 && row.filled == 1 && i > 0:
+			evidence += 0.5 // a table for one year, whose other columns have no names
 		case class == Number && isYear(cell) && c.years == 0 && c.filled > 0:
 			evidence -= 0.25
+		case class == Number && kind == Number && c.percents == 0 && c.integers < c.filled && strings.HasSuffix(cell, "%"):
+			evidence += 0.5 // a percentile
+		case class == Time && c.filled == 0 && len(rows) > 2:
+			// A month that nothing was counted in tells nothing.
 		case class != Text && class != Bool && (class == kind || kind == Text || class == Number), class == Bool && kind == Bool:
 			evidence--
 		case kind != Text && c.classes[kind] == c.filled:
@@ -145,11 +176,16 @@ func textEvidence(cell string, c column) float64 {
 		return -0.4
 	case c.uniform && c.sameShape == 0:
 		return 0.4
+	case c.siblings == c.filled && c.filled >= 4 && isSerial(cell):
+		return -0.4
 	case hasDigits && c.siblings == c.filled && c.filled >= 4:
 		return -0.2
 	}
 	return 0
 }
+
+// isSerial reports whether text ends in more digits than a year or a column's number has.
+func isSerial(text string) bool { return len(text)-len(strings.TrimRight(text, digits)) > 4 }
 
 // isUsualName reports whether text is, or ends in, a word that names columns far more often than it fills them.
 func isUsualName(text string) bool {

@@ -45,17 +45,25 @@ type Table struct {
 	// Start is the index of the header, or without one of the first record. It is len(rows) if all rows are blank.
 	Start  int
 	Header bool
+	// Upper counts the rows right above Start that belong to the header.
+	Upper int
+	// FiguresAbove counts the rows above the table that look like the records of another.
+	FiguresAbove int
 	// Columns leaves out trailing columns that have neither a name nor a value.
 	Columns int
 	// TypedFirst says that the first column holds numbers, times or the like, so that text in it stands out.
 	TypedFirst bool
 	// Evident says that the header stands out from the records, and is not just presumed.
 	Evident bool
-	// Subheader says that the row after the header holds units or a rule.
+	// Certain says that the header stands out so far that a row equal to it cannot be a record.
+	Certain bool
+	// Subheader says that the row after the header holds units, labels or a rule.
 	Subheader bool
 
 	// addsUp says that a row labelled as a total is the sum of those above, and hasSubtotals that there are several.
 	addsUp, hasSubtotals bool
+	// longestFirst is the length of the longest first cell of a record that has other values too.
+	longestFirst int
 }
 
 // Find locates the table. header, unless nil, says whether it has one; with atTop it starts at the first row that is
@@ -68,17 +76,29 @@ func Find(rows []Row, header *bool, atTop bool) Table {
 	if !atTop {
 		t.Start = tableStart(rows, t.Start)
 	}
+	if header == nil || *header {
+		if !atTop {
+			t.Start = pastSummary(rows, t.Start)
+		}
+		t.Start, t.Upper = findStack(rows, t.Start, atTop)
+	}
+	t.FiguresAbove = countFigures(rows[:t.Start-t.Upper])
 	first, body := rows[t.Start], rows[t.Start+1:]
 	if header != nil {
-		t.Header = *header
+		t.Header, t.Certain = *header, *header
 	} else {
 		evidence := headerEvidence(first, body)
-		t.Header, t.Evident = evidence > headerThreshold, evidence >= clearEvidence
+		t.Header, t.Evident, t.Certain = evidence > headerThreshold, evidence >= clearEvidence, evidence >= firmEvidence
 	}
 	if t.Subheader = t.Header && len(body) > 0 && isSubheader(body[0], body[1:]); t.Subheader {
 		body = body[1:]
 	}
 	t.noteTotals(body)
+	for _, row := range body {
+		if row.filled > 1 {
+			t.longestFirst = max(t.longestFirst, len(row.Cells[0]))
+		}
+	}
 	t.TypedFirst = summarise(body[:min(len(body), bodyRows)], 0, "").class() != Text
 	t.Columns = first.extent
 	if !t.Header {
@@ -86,7 +106,7 @@ func Find(rows []Row, header *bool, atTop bool) Table {
 		return t
 	}
 	// A column that the header has a place for but no name counts if anything is in it.
-	for _, row := range body {
+	for _, row := range slices.Concat(rows[t.Start-t.Upper:t.Start], body) {
 		if row.extent <= len(first.Cells) {
 			t.Columns = max(t.Columns, row.extent)
 		}
@@ -180,7 +200,7 @@ func settle(rows []Row, first, candidate, extent int) int {
 		switch {
 		case row.filled*2 > extent && row.filled > 1 && (adjoins || evidence <= headerThreshold):
 			return i
-		case evidence <= headerThreshold && adjoins && (row.filled > 1 || row.Classes[0] != Text):
+		case evidence <= headerThreshold && adjoins && (row.filled > 1 || row.Classes[0] != Text || headerEvidence(row, rows[candidate:]) <= headerThreshold):
 			return i
 		}
 	}

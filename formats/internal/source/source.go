@@ -71,7 +71,8 @@ const (
 	SkippedNote   = "comment"
 	SkippedHeader = "repeats the header"
 	SkippedFooter = "below the table"
-	SkippedUnits  = "units or a rule below the header"
+	SkippedUnits  = "units, labels or a rule below the header"
+	SkippedUpper  = "part of the header"
 )
 
 const maxSkippedText = 500
@@ -92,7 +93,26 @@ func (i *Info) Skip(line int64, reason string, text []byte) {
 // SkipSubheader records a row of units. Since it might have been meant as data, it gets a warning too.
 func (i *Info) SkipSubheader(line int64, text []byte) {
 	i.Skip(line, SkippedUnits, text)
-	i.Warn("Line %d holds units or a rule, not data, and was skipped.", line)
+	i.Warn("Line %d holds units, labels or a rule, not data, and was skipped.", line)
+}
+
+// SkipRepeatedHeader records a line that equals the header, with one warning if that may have been a record itself.
+func (i *Info) SkipRepeatedHeader(line int64, text []byte, table layout.Table) {
+	const warning = "Lines that repeat the header were skipped. If the file has no header and they are data, set the header to false."
+	if i.Skip(line, SkippedHeader, text); !table.Certain && !slices.Contains(i.Warnings, warning) {
+		i.Warnings = append(i.Warnings, warning)
+	}
+}
+
+// WarnOfLayout tells of what stands above a table whose first row, or last row of the header, is at line.
+func (i *Info) WarnOfLayout(line int64, table layout.Table) {
+	if table.FiguresAbove > 1 {
+		i.Warn("%s with figures stood above the table at line %d and were skipped. If they are data, set the number of lines to skip, or give them a file of their own.",
+			Count(table.FiguresAbove, "row"), line)
+	}
+	if table.Upper > 0 {
+		i.Warn("The header has %d rows, down to line %d. Their names were joined.", table.Upper+1, line)
+	}
 }
 
 // IsFooter reports whether the table ends above a last row that the layout has judged, and warns of totals.
