@@ -126,11 +126,11 @@ func TestBrowserSyncsFromS3(t *testing.T) {
 
 func TestBrowserSyncsFromWarehouses(t *testing.T) {
 	for _, test := range []struct {
-		kind, columns, cursor string
-		start                 func(testing.TB) *warehouses.Warehouse
+		kind, columns, cursor, city string
+		start                       func(testing.TB) *warehouses.Warehouse
 	}{
-		{"bigquery", "(id INT64, city STRING)", "id", warehouses.BigQuery},
-		{"snowflake", "(id BIGINT, city VARCHAR)", "ID", warehouses.Snowflake},
+		{"bigquery", "(id INT64, city STRING)", "id", "city", warehouses.BigQuery},
+		{"snowflake", "(id BIGINT, city VARCHAR)", "ID", "CITY", warehouses.Snowflake},
 	} {
 		t.Run(test.kind, func(t *testing.T) {
 			table, warehouse := testenv.TableName(t), test.start(t)
@@ -138,6 +138,10 @@ func TestBrowserSyncsFromWarehouses(t *testing.T) {
 			warehouse.Exec(t, "CREATE TABLE "+path+" "+test.columns)
 			warehouse.Exec(t, "INSERT INTO "+path+" VALUES (1, 'Oslo'), (2, 'Lima'), (3, 'Pune')")
 			b := connect(t, test.kind, warehouse.Values, path)
+
+			b.fill("#source-query", "SELECT city FROM "+path+" WHERE id = 2"+kb.Tab)
+			assert.Equal(t, []string{"Lima"}, b.previewColumn(test.city))
+			b.waitForText(".size", "1 column")
 
 			for level := range strings.SplitSeq(warehouse.Schema, ".") {
 				b.press(level)

@@ -172,7 +172,7 @@ const unlabelled = `[...document.querySelectorAll("input:not([type=hidden], [hid
 func fitsNarrowScreen(t *testing.T, b *browser, id string) {
 	b.do(chromedp.EmulateViewport(375, 720))
 	defer b.do(chromedp.ResetViewport())
-	paths := []string{"/", "/clusters", "/clusters/new", "/account/password", web.DraftPath(id) + "/columns?open=expression"}
+	paths := []string{"/", "/clusters", "/clusters/new", "/connections", "/drafts/new", "/account/password", web.DraftPath(id) + "/columns?open=expression"}
 	for _, step := range web.StepsOf(service.CreateDraft) {
 		paths = append(paths, web.Place{Step: step}.Path(id))
 	}

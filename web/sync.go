@@ -42,10 +42,14 @@ func scheduleText(sync dataset.Sync) string {
 	if sync.Schedule == "" {
 		return labelOf(schedulePresets(), "")
 	}
-	return labelOf(schedulePresets(), sync.Schedule) + " (" + cmp.Or(sync.TimeZone, "UTC") + ")"
+	text := "By the cron expression " + sync.Schedule
+	if isPreset(sync.Schedule) {
+		text = labelOf(schedulePresets(), sync.Schedule)
+	}
+	return text + " (" + cmp.Or(sync.TimeZone, "UTC") + ")"
 }
 
-const scheduleLayout = "Mon 2 Jan 15:04 MST"
+const scheduleLayout = "Mon 2 Jan 2006, 15:04 MST"
 
 func nextTimes(sync dataset.Sync, after time.Time) string {
 	var times []string

@@ -69,7 +69,7 @@ func DescriptionText(d connectors.Description) string {
 	if d.Rows > 0 {
 		text += ", " + count(d.Rows, "row")
 	}
-	if d.ScanBytes >= 0 {
+	if d.ScanBytes > 0 {
 		text += "; a full read scans about " + byteSize(d.ScanBytes)
 	}
 	return text

@@ -32,6 +32,9 @@ func (w *Wizard) timeColumnOptions() []option {
 }
 
 func (w *Wizard) timeColumnHint() string {
+	if w.report().TimeColumn == "" {
+		return sentence(w.report().TimeReason)
+	}
 	return sentence(w.report().TimeReason) + " Pinot passes over segments outside a query's range of this column."
 }
 
