@@ -182,6 +182,10 @@ func (p *proposer) chooseText(g *guess, v *values) {
 	if v.times.dates > bestCount {
 		best, bestCount = "a date", v.times.dates
 	}
+	if v.text.count == 0 && v.numbers.count > 0 && v.times.dates > 0 {
+		g.keepAsText(v, wording.Count(v.times.dates, "date", "dates")+" beside "+wording.Count(v.numbers.count, "number", "numbers")+" that cannot all be times")
+		return
+	}
 	if bestCount*2 < meant || v.text.count == 0 || v.strings == v.count {
 		g.keepAsText(v, "text")
 		return

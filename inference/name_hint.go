@@ -36,11 +36,11 @@ var (
 	meanings = map[meaning]map[string]bool{
 		identifier: wordSet(`id ids uid uuid guid key pk fk code codes cd no nr nbr num number ref reference serial seq sequence idx index
 			zip zipcode postcode postal plz cep phone telephone tel mobile fax sku isbn ean upc gtin ssn fips iban imei pin port
-			identifier account hash unnamed ip`),
+			identifier account hash unnamed ip codigo cod codice kod clave numero nummer`),
 		category: wordSet(`type status category cat class group flag ind indicator kind mode gender sex region state country county city
 			district ward zone precinct tract block floor priority level grade tier rank stage phase label department dept division
 			store channel race cluster segment partition shard`),
-		calendar:   wordSet(`year yr yyyy fy month day weekday dow week quarter qtr hour minute season date period`),
+		calendar:   wordSet(`year yr yyyy fy month day weekday dow week quarter qtr hour minute season date period jahr monat ano annee mes`),
 		coordinate: wordSet(`lat latitude lon lng longitude easting northing`),
 		version:    wordSet(`version ver release revision firmware sdk semver`),
 		count:      wordSet(`count counts cnt qty quantity views clicks visits impressions votes likes population`),

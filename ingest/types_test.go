@@ -52,6 +52,7 @@ func TestTypesAndValues(t *testing.T) {
 		{"d", "03.04.2023|04.26.2023", "TIMESTAMP datetime", "2023-03-04T00:00:00Z|" + day},
 		{"d", "03.04.2023|04/26/2023", "STRING dimension", "03.04.2023|04/26/2023"},
 		{"d", "26-APR-23 12.00.00.000000 AM|0000-00-00 00:00:00", "TIMESTAMP datetime", day + "|∅"},
+		{"d", "6/17/47|6/17/39", "TIMESTAMP datetime", "1947-06-17T00:00:00Z|2039-06-17T00:00:00Z"},
 		{"n", "1|-20|", "INT metric", "1|-20|∅"},
 		{"n", "1|2000000000", "LONG metric", "1|2000000000"},
 		{"n", "1|2.50|1e3", "DOUBLE metric", "1|2.5|1000"},

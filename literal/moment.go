@@ -23,7 +23,7 @@ type Moment struct {
 	Open bool
 	// Separator is what stands between the numbers of an open date.
 	Separator byte
-	// ShortYear says that the year has two digits: 69 to 99 are read as 19xx, and the rest as 20xx.
+	// ShortYear says that the year has two digits: 40 to 99 are read as 19xx, and the rest as 20xx.
 	ShortYear bool
 	HasClock  bool
 	HasOffset bool
@@ -37,7 +37,7 @@ const (
 	// MillisPerDay is the length of a day in UTC.
 	MillisPerDay   = 24 * 60 * 60 * 1000
 	nanosPerMilli  = 1_000_000
-	shortYearPivot = 69
+	shortYearPivot = 40 // data holds far more of the past than of the future
 )
 
 // Millis returns the instant in epoch milliseconds, as if in UTC when there is no offset. It is false when the date

@@ -36,7 +36,7 @@ var changeTexts = [changeCount]string{
 	Defaulted:       "stored as the column's default in place of null",
 	Rounded:         "rounded; BIG_DECIMAL would keep every digit",
 	CutToMillis:     "cut to milliseconds, the finest that a TIMESTAMP holds",
-	CenturyAdded:    "written with a two-digit year and read as 1969 to 2068",
+	CenturyAdded:    "written with a two-digit year and read as 1940 to 2039",
 	ClockChange:     "in an hour that a change of the clocks skipped or repeated, and read with the offset before the change",
 }
 

@@ -53,7 +53,7 @@ func (r *Request) syncByCursor(ctx context.Context, source connectors.RowSource)
 	if err != nil {
 		return nil, err
 	}
-	defer e.file.Close() //nolint:errcheck // it is only read from here on
+	defer e.file.Close()
 	if e.rows == 0 && from != nil {
 		return &Result{Result: ingest.NewResult(r.Spec), UpToDate: true, Cursor: from.Value}, nil
 	}

@@ -108,7 +108,7 @@ func (r *Request) refresh(ctx context.Context, source connectors.RowSource) (*Re
 	if err != nil {
 		return nil, err
 	}
-	defer e.file.Close() //nolint:errcheck // it is only read from here on
+	defer e.file.Close()
 	if err := r.forgetPosition(ctx); err != nil {
 		return nil, err
 	}
