@@ -42,7 +42,7 @@ func Inspect(ctx context.Context, inputs []Input, draft dataset.Spec, options In
 		inputs: inputs, draft: draft, existing: options.Existing, only: options.Only, tempDir: options.TempDir,
 		sampleOnly: options.Sample, progress: newReporter(options.Progress),
 		equip: func(o *outlet, _ dataset.Spec) error {
-			o.headRows = max(options.Rows, histogramCells/len(o.head))
+			o.shownRows, o.headRows = options.Rows, max(options.Rows, histogramCells/len(o.head))
 			return nil
 		},
 	}

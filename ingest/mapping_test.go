@@ -138,6 +138,14 @@ func TestReshapingHasLimits(t *testing.T) {
 	long := inspect(t, "mapping: {unnest: [n]}", `{"n":[`+strings.Repeat("1,", 100_000)+"1]}\n"+`{"n":[2]}`)
 	assert.Equal(t, ingest.Receipt{Read: 2, Loaded: 1, Rejected: 1}, long.Receipt)
 
+	for spec, content := range map[string]string{
+		"mapping: {unnest: [n]}":  `{"big":"` + strings.Repeat("x", 1<<20) + `","n":[` + strings.Repeat("1,", 9999) + "1]}",
+		"mapping: {flatten: [m]}": `{"m":` + asJSON(t, strings.Repeat(`{"a":`, 5000)+"1"+strings.Repeat("}", 5000)) + "}",
+	} {
+		_, err := ingest.Inspect(t.Context(), files(t, content), parseSpec(t, spec), ingest.InspectOptions{})
+		assert.Equal(t, problem.Limit, problem.CodeOf(err), spec)
+	}
+
 	keysAsData := lines(`{"m":{}}`, 11_000, func(i int) string { return `{"m":{"k` + asJSON(t, i) + `":1}}` })
 	_, err := ingest.Inspect(t.Context(), files(t, keysAsData), parseSpec(t, "mapping: {flatten: [m]}"), ingest.InspectOptions{})
 	assert.Equal(t, problem.Limit, problem.CodeOf(err))

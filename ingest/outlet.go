@@ -13,6 +13,8 @@ import (
 	"decant/problem"
 )
 
+const mostHeadBytes = 16 << 20
+
 // outlet maps one lane's batches, counts what becomes of them, and keeps the rows for a preview or for building.
 type outlet struct {
 	mapper  *mapping.Mapper
@@ -20,9 +22,9 @@ type outlet struct {
 	nulls   []int64
 	rejects rejectLog
 
-	// head has the first headRows rows.
-	head     []batch.Vector
-	headRows int
+	// head has the first shownRows rows and, while they are small, more up to headRows.
+	head                           []batch.Vector
+	shownRows, headRows, headBytes int
 	// staged is nil unless segments are to be built.
 	staged *staging.Lane
 }
@@ -52,8 +54,12 @@ func (o *outlet) stageIn(dir string, spec dataset.Spec) (err error) {
 func (o *outlet) take(p *parcel) error {
 	output := o.mapper.Apply(p.file, &p.Records)
 	o.receipt.add(Receipt{Loaded: int64(output.Rows()), Filtered: int64(output.Filtered), Rejected: int64(len(output.Rejects))})
+	if o.headBytes > mostHeadBytes {
+		o.headRows = max(o.shownRows, o.head[0].Rows())
+	}
 	for i, vector := range output.Vectors {
 		o.nulls[i] += int64(vector.NullCount())
+		o.headBytes += vector.Size()
 		o.head[i].AppendRows(vector, 0, min(vector.Rows(), o.headRows-o.head[i].Rows()))
 	}
 	for _, r := range output.Rejects {

@@ -8,6 +8,8 @@ import (
 	"decant/batch"
 	"decant/dataset"
 	"decant/literal"
+	"decant/problem"
+	"decant/wording"
 )
 
 const (
@@ -15,8 +17,11 @@ const (
 	MaxFields = 10_000
 	// MaxUnnestedRows bounds the rows that one record may become.
 	MaxUnnestedRows = 100_000
-	// maxCells bounds a batch after unnesting and flattening, and so the memory that they take.
+	// MaxDepth bounds the flattening of JSON in text, which no reader has looked into.
+	MaxDepth = 100
+	// maxCells and maxBytes bound a batch after unnesting and flattening, and so the memory that they take.
 	maxCells = 16 << 20
+	maxBytes = 256 << 20
 )
 
 // Reshaper flattens objects into fields and unnests lists into rows. Inference and Mapper both see its output.
@@ -102,6 +107,10 @@ func splitObjects(records *batch.Records, i int, parseText bool) (*childColumns,
 		text := literal.Trim(cell.In(records.Data))
 		if containerIn(cell, text, parseText) != batch.ObjectCell {
 			continue
+		}
+		if strings.Count(records.Fields[i].Name, ".") >= MaxDepth || len(records.Data) > maxBytes {
+			return nil, problem.New(problem.Limit, "%s is nested too deeply to flatten; keep it as JSON.",
+				wording.Clip(records.Fields[i].Name, 60)).At("mapping.flatten")
 		}
 		children.objects++
 		records.Columns[i][row] = batch.Cell{}

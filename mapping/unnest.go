@@ -21,7 +21,9 @@ func unnest(records *batch.Records, path string) error {
 		elements []batch.Cell
 		// Rows of one record are adjacent, and share their key.
 		recordStart int
-		tooLong     = map[int]string{}
+		// repeated is the size of the other fields' values, which each new row repeats.
+		repeated int
+		tooLong  = map[int]string{}
 	)
 	for row, cell := range records.Columns[i] {
 		if row > 0 && records.Lines[row] != records.Lines[row-1] {
@@ -43,7 +45,12 @@ func unnest(records *batch.Records, path string) error {
 		if len(rows) == start {
 			rows, elements = append(rows, int32(row)), append(elements, cell)
 		}
-		if len(rows)*len(records.Fields) > maxCells {
+		for j, column := range records.Columns {
+			if j != i {
+				repeated += (len(rows) - start) * len(column[row].In(records.Data))
+			}
+		}
+		if len(rows)*len(records.Fields) > maxCells || repeated > maxBytes {
 			line, _ := batch.SplitKey(records.Lines[row])
 			return problem.New(problem.Limit,
 				"Unnesting %s multiplies the rows near line %d beyond what fits in memory; unnest fewer lists, or keep this one as JSON.",
