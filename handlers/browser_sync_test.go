@@ -28,7 +28,9 @@ func connect(t *testing.T, kind string, values connectors.Values, path string) *
 	_, b := signedInBrowserWith(t, servicetest.Options{Connectors: all.Registry()})
 	b.press("Connections")
 	b.press(connector.Label)
-	b.fill("#name", "Source")
+	b.fill("#name", "Source"+kb.Tab)
+	b.waitFor("#name[value=Source]")
+	assert.False(t, b.hasFocus("#name"), "drawing the form again leaves focus where it is")
 	b.press("Advanced")
 	for _, setting := range connector.Settings {
 		if value := values[setting.Key]; value != "" {
