@@ -142,8 +142,11 @@ func TestBrowserSyncsFromWarehouses(t *testing.T) {
 			b := connect(t, test.kind, warehouse.Values, path)
 
 			b.fill("#source-query", "SELECT city FROM "+path+" WHERE id = 2"+kb.Tab)
-			assert.Equal(t, []string{"Lima"}, b.previewColumn(test.city))
+			b.press("Estimate")
 			b.waitForText(".size", "1 column")
+			assert.NotContains(t, b.text("#main"), "Lima", "a query is not run until that is asked for")
+			b.press("Use and preview")
+			assert.Equal(t, []string{"Lima"}, b.previewColumn(test.city))
 
 			for level := range strings.SplitSeq(warehouse.Schema, ".") {
 				b.press(level)

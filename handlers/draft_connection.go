@@ -1,6 +1,8 @@
 package handlers
 
 import (
+	"strings"
+
 	"github.com/labstack/echo/v4"
 
 	"decant/connectors"
@@ -59,7 +61,7 @@ func (s *site) browseSource(c echo.Context) error {
 	return s.show(c, web.SourceBrowser(listing))
 }
 
-// sizeSelection measures the draft's selection, or the path that is being typed.
+// sizeSelection measures the draft's selection, or the path or query that is being typed.
 func (s *site) sizeSelection(c echo.Context) error {
 	ctx := c.Request().Context()
 	draft, err := s.service.Draft(ctx, actor(c), c.Param("id"))
@@ -70,6 +72,8 @@ func (s *site) sizeSelection(c echo.Context) error {
 	selection := connectors.Selection{Path: source.Path, Query: source.Query}
 	if c.QueryParams().Has("source.path") {
 		selection.Path = c.QueryParam("source.path")
+	} else if query := strings.TrimSpace(c.QueryParam("source.query")); query != "" {
+		selection = connectors.Selection{Query: query}
 	}
 	var text string
 	var tally connectors.Tally
