@@ -96,7 +96,7 @@ func (s Spec) Onto(existing Spec) (Spec, error) {
 	} else {
 		draft.Mapping = given.Mapping
 	}
-	draft.Source, draft.Sync = cmp.Or(given.Source, draft.Source), cmp.Or(given.Sync, draft.Sync)
+	draft.Source, draft.Sync = given.Source, given.Sync
 	draft.Reader = given.Reader.Over(draft.Reader)
 	draft.Table.SegmentRows = cmp.Or(given.Table.SegmentRows, draft.Table.SegmentRows)
 	draft.Table.SegmentMB = cmp.Or(given.Table.SegmentMB, draft.Table.SegmentMB)
@@ -108,6 +108,21 @@ func (s Spec) Onto(existing Spec) (Spec, error) {
 	}
 	draft.Mapping.conformTo(stored, existing.Name, &faults)
 	return draft, faults.Err()
+}
+
+// Reconsider clears each date order and decimal mark that only repeats the table's, so that inference weighs it against
+// the new rows and asks if they disagree. Once a person has answered for the whole Mapping, they stand.
+func (m *Mapping) Reconsider(table []Column) {
+	for i := range m.Columns {
+		c := &m.Columns[i]
+		j := slices.IndexFunc(table, func(other Column) bool { return other.Name == c.Name })
+		if j >= 0 && m.DateOrder == "" && c.DateOrder == table[j].DateOrder {
+			c.DateOrder = ""
+		}
+		if j >= 0 && m.DecimalMark == "" && c.DecimalMark == table[j].DecimalMark {
+			c.DecimalMark = ""
+		}
+	}
 }
 
 func prefixed(prefix, text string) string {

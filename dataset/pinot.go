@@ -40,7 +40,8 @@ func (s Spec) Schema() pinot.Schema {
 
 // TableConfig returns the Pinot table config of a resolved Spec, which carries the Spec itself for later loads.
 func (s Spec) TableConfig() pinot.TableConfig {
-	s.Mapping.MaxRejected = "" // leniency towards one load is none towards the next
+	// Leniency towards one load is none towards the next, and the sync settings change without the table.
+	s.Mapping.MaxRejected, s.Sync = "", Sync{}
 	config := pinot.TableConfig{
 		Name: s.Name, Type: pinot.Offline,
 		Segments: pinot.SegmentsConfig{TimeColumn: s.Table.Time(), Replication: strconv.Itoa(max(1, s.Table.Replication))},

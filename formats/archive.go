@@ -3,6 +3,7 @@ package formats
 import (
 	"archive/tar"
 	"errors"
+	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -28,6 +29,7 @@ type archive struct {
 	// nextMember returns io.EOF after the last file.
 	nextMember func() (name string, stream io.Reader, err error)
 	members    int
+	names      map[string]bool
 
 	current Reader
 	name    string
@@ -107,7 +109,7 @@ func (o *opener) openArchive(kind string, depth int, next func() (string, io.Rea
 	if err := checkDepth(depth); err != nil {
 		return nil, err
 	}
-	a := &archive{opener: o, kind: kind, depth: depth, nextMember: next}
+	a := &archive{opener: o, kind: kind, depth: depth, nextMember: next, names: map[string]bool{}}
 	switch err := a.advance(); {
 	case err == nil:
 		return a, nil
@@ -132,7 +134,12 @@ func (a *archive) advance() error {
 		if a.members++; a.members > MaxArchiveMembers {
 			return tooManyMembers()
 		}
+		// An archive may have two files of one name, and a rejected row is found again by name and line.
 		a.name = source.Printable([]byte(name))
+		if a.names[a.name] {
+			a.name = fmt.Sprintf("%s (file %d)", a.name, a.members)
+		}
+		a.names[a.name] = true
 		if !isClutter(name) {
 			reader, err := a.opener.open(content{stream: a.opener.meter.Stream(a.kind, stream), depth: a.depth + 1})
 			if err == nil {

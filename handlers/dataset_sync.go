@@ -49,7 +49,10 @@ func (s *site) editSync(c echo.Context) error {
 	if awaited {
 		err = problem.New(problem.Invalid, "Enter a cron expression, such as 30 2 * * *.").At("sync.schedule")
 	} else {
-		settings := service.SyncSettings{Sync: *sync, MaxRejected: trimmed(c, "mapping.max_rejected")}
+		settings := service.SyncSettings{
+			Sync: *sync, MaxRejected: trimmed(c, "mapping.max_rejected"), Path: trimmed(c, "source.path"),
+			DateOrder: dataset.DateOrder(trimmed(c, "mapping.date_order")), DecimalMark: trimmed(c, "mapping.decimal_mark"),
+		}
 		_, err = s.service.UpdateSync(c.Request().Context(), actor(c), view.Dataset.ID, settings)
 	}
 	if err != nil {

@@ -45,6 +45,10 @@ func (p *proposer) settleDecimalMark(g *guess, v *values) bool {
 		return true
 	}
 	if g.DecimalMark != "" {
+		if proven := e.marks().proven(); proven != "" && proven != g.DecimalMark {
+			p.warn(g, "In column %s, %s is read with the decimal mark %q, as the Spec says, although other values have %q.",
+				g.Name, e.either.first(), g.DecimalMark, proven)
+		}
 		return true
 	}
 	var marks []string
@@ -63,7 +67,7 @@ func (p *proposer) settleDecimalMark(g *guess, v *values) bool {
 
 // noteUnambiguousMarks records a decimal comma for the table's later loads, and warns where it is in doubt.
 func (p *proposer) noteUnambiguousMarks(g *guess, e *numberEvidence) {
-	if e.comma.count > 0 && e.point.count == 0 {
+	if g.DecimalMark = cmp.Or(g.DecimalMark, p.earlier(g).DecimalMark); e.comma.count > 0 && e.point.count == 0 {
 		g.DecimalMark = cmp.Or(g.DecimalMark, ",")
 	}
 	for _, m := range g.field.marks {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"decant/batch"
+	"decant/dataset"
 	"decant/wording"
 )
 
@@ -129,6 +130,14 @@ func wholeType(n *numberTally) (batch.Type, string) {
 		return batch.Long, reason + ", too near the limit of an INT"
 	default:
 		return batch.Long, reason
+	}
+}
+
+// leaveRoom widens an INT that the data alone suggested when the table is to follow a source, whose later rows nobody
+// previews.
+func (p *proposer) leaveRoom(g *guess) {
+	if p.Spec.Source != (dataset.Source{}) && g.Type == batch.Int && g.given.Type == "" && g.field.declared == "" {
+		g.Type, g.TypeReason = batch.Long, g.TypeReason+", with room for later syncs"
 	}
 }
 

@@ -62,7 +62,13 @@ func (p *proposer) settleDateOrder(g *guess, v *values) bool {
 	orders := e.orders()
 	earlier, chosen := p.earlier(g).DateOrder, p.Spec.Mapping.DateOrder
 	switch sibling := dataset.DateOrder(agreed(p.ordersSeen)); {
-	case g.DateOrder != "" || e.open == 0:
+	case e.open == 0:
+		g.DateOrder = cmp.Or(g.DateOrder, earlier)
+	case g.DateOrder != "" && (e.exists(g.DateOrder) || len(orders) == 0):
+	case g.DateOrder != "" && g.DateOrder == earlier && slices.Contains(orders, chosen):
+		g.DateOrder = chosen
+	case g.DateOrder != "":
+		p.warn(g, "Column %s is read %s, as the Spec says, although only %s fits all of these dates.", g.Name, orderNames[g.DateOrder], orderNames[orders[0]])
 	case chosen != "" && (earlier != "" || len(orders) != 1 || e.exists(chosen)):
 		g.DateOrder = chosen
 	case slices.Contains(orders, earlier):

@@ -22,6 +22,8 @@ type Proposal struct {
 	Questions  []dataset.Question
 	// Unmatched are the fields that the draft amends and the input lacks. They get no column.
 	Unmatched []string
+	// Unread are the fields with values that a closed draft does not mention.
+	Unread []string
 }
 
 // Evidence is why a column is as it is.
@@ -69,6 +71,7 @@ func Propose(profile *Profile, draft dataset.Spec, earlier []dataset.Column) (*P
 	for _, g := range p.guesses {
 		if g.Expression == "" {
 			p.chooseType(g)
+			p.leaveRoom(g)
 		}
 	}
 	if err := p.typeExpressions(); err != nil {
@@ -123,6 +126,11 @@ func (p *proposer) pair(fields []*field) {
 			for _, i := range readers[place] {
 				add(i, columns[i], f)
 			}
+		}
+	}
+	for place, f := range fields {
+		if !isOpen && f.cells > 0 && !slices.Contains(places, place) {
+			p.Unread = append(p.Unread, f.name)
 		}
 	}
 	for i, place := range places {

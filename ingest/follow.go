@@ -1,8 +1,13 @@
 package ingest
 
 import (
+	"encoding/hex"
+	"maps"
 	"math/bits"
 	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"decant/dataset"
 	"decant/ingest/publish"
@@ -12,13 +17,24 @@ import (
 	"decant/wording"
 )
 
-// Follow makes a Load part of a sync. An input then replaces the rows of any other version with its name, small
+// Follow makes a Load part of a sync. An input with a VersionFingerprint then replaces the rows of its other versions, small
 // segments are merged on the way, and the Spec's drift policy applies. Queries see all of it happen at once.
 type Follow struct {
 	// Remove names inputs whose rows leave the table.
 	Remove []string
 	// RemoveOthers leaves only the given inputs' rows in the table.
 	RemoveOthers bool
+}
+
+// VersionFingerprint returns the fingerprint of one version of a named file. It starts with a key for the name, because
+// a segment of many files records only the ends of their names.
+func VersionFingerprint(name, version string) string { return nameKey(name) + nameKey(version) }
+
+const nameKeySize = 20
+
+func nameKey(name string) string {
+	sum := xxh3.HashString128(name).Bytes()
+	return hex.EncodeToString(sum[:nameKeySize/2])
 }
 
 // rewrite is the segments that a load replaces. Their rows are carried into new ones, unless they leave.
@@ -32,13 +48,13 @@ type rewrite struct {
 func (f *Follow) plan(holdings []publish.Holding, inputs []Input, table dataset.Table) rewrite {
 	current, named := map[string]bool{}, map[string]bool{}
 	for _, input := range inputs {
-		current[input.Fingerprint], named[input.Name] = true, true
+		current[input.Fingerprint], named[nameKey(input.Name)] = true, true
 	}
 	for _, name := range f.Remove {
-		named[name] = true
+		named[nameKey(name)] = true
 	}
 	r := rewrite{leaves: func(held publish.Input) bool {
-		return !current[held.Fingerprint] && (f.RemoveOthers || named[held.Name])
+		return !current[held.Fingerprint] && (f.RemoveOthers || named[held.Fingerprint[:min(len(held.Fingerprint), nameKeySize)]])
 	}}
 	var staying []publish.Holding
 	for _, h := range holdings {
@@ -95,18 +111,15 @@ func worthMerging(holdings []publish.Holding, limits staging.Limits) []publish.H
 	return picked
 }
 
-// checkDrift returns the fields that the table has no column for, and an error if the policy is to ask about them.
+// checkDrift returns the fields with values that the table has no column for, and an error if the policy is to ask about them.
 func (l *load) checkDrift(f *findings) ([]string, error) {
 	if l.Follow == nil || l.existing == nil {
 		return nil, nil
 	}
-	var fields []string
-	known := dataset.Mapping{Columns: slices.Concat(l.existing.Mapping.Columns, l.draft.Mapping.Columns)}
-	for _, group := range groupByFields(f.files()) {
-		for _, field := range fitOf(known, group.fields).extra {
-			if !slices.Contains(fields, field) {
-				fields = append(fields, field)
-			}
+	fields := f.Unread
+	for i, column := range f.Spec.Mapping.Columns {
+		if f.Evidence != nil && f.Evidence[i].Draft < 0 {
+			fields = append(fields, column.Source)
 		}
 	}
 	if policy := l.draft.Sync.OnDrift; len(fields) == 0 || policy == dataset.AddColumns || policy == dataset.IgnoreFields {
@@ -114,4 +127,23 @@ func (l *load) checkDrift(f *findings) ([]string, error) {
 	}
 	return fields, problem.New(problem.Drift, "Nothing was loaded, because the source has %s that table %s lacks: %s. Choose whether to add or ignore what is new.",
 		wording.Count(len(fields), "field", "fields"), l.draft.Name, wording.List(fields)).At("sync.on_drift")
+}
+
+// checkReplacements keeps a file's rows when its new version has none that can be loaded, whatever else the run loads.
+func (l *load) checkReplacements(f *findings) error {
+	for _, outlet := range f.outlets() {
+		for _, input := range slices.Sorted(maps.Keys(outlet.byInput)) {
+			name, receipt := f.inputs[input].Name, outlet.byInput[input]
+			replaces := func(h publish.Holding) bool {
+				return h.Provenance != nil && slices.ContainsFunc(h.Provenance.Inputs, func(held publish.Input) bool {
+					return held.Rows > 0 && strings.HasPrefix(held.Fingerprint, nameKey(name))
+				})
+			}
+			if receipt.Rejected > 0 && receipt.Loaded+receipt.Filtered == 0 && slices.ContainsFunc(l.rewrite.segments, replaces) {
+				return problem.New(problem.OverBudget, "Nothing was published: every row of the new version of %s is rejected, "+
+					"and it would replace good ones. Mend the file.", name)
+			}
+		}
+	}
+	return nil
 }

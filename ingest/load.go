@@ -85,6 +85,9 @@ func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
 	}
 	result, err := l.judge(f)
 	if err == nil {
+		err = l.checkReplacements(f)
+	}
+	if err == nil {
 		result.NewFields, err = newFields, l.publish(ctx, f, result)
 	}
 	if result == nil || errors.Is(err, errOvertaken) {
@@ -122,7 +125,10 @@ func (l *load) findTable(ctx context.Context) error {
 	}
 	l.existing = &existing
 	l.draft, err = l.draft.Onto(existing)
-	l.draft.Mapping.AddFields = l.Follow != nil && l.draft.Sync.OnDrift == dataset.AddColumns
+	if l.Follow != nil {
+		l.draft.Mapping.AddFields = l.draft.Sync.OnDrift == dataset.AddColumns
+		l.draft.Mapping.Reconsider(existing.Mapping.Columns)
+	}
 	return err
 }
 
@@ -142,10 +148,14 @@ func (l *load) compare(ctx context.Context, inputs []Input) ([]Input, error) {
 	for _, h := range slices.DeleteFunc(holdings, func(h publish.Holding) bool { return h.Provenance == nil }) {
 		for _, held := range h.Provenance.Inputs {
 			fingerprints[held.Fingerprint] = true
-			// A sync that is repeated may find other inputs than before, so it is never simply done.
-			own[held.Fingerprint] = own[held.Fingerprint] || (h.Provenance.Run == l.Run && l.Follow == nil)
+			own[held.Fingerprint] = own[held.Fingerprint] || h.Provenance.Run == l.Run
 			likeness.add(held)
 		}
+	}
+	// A sync that is repeated may find more to do than it did, and must then pass over its own inputs like any others.
+	hasMore := l.rewrite.removes || slices.ContainsFunc(inputs, func(input Input) bool { return input.Size > 0 && !fingerprints[input.Fingerprint] })
+	if l.Follow != nil && hasMore {
+		clear(own)
 	}
 	var fresh []Input
 	var alike []string

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"fmt"
@@ -128,6 +129,21 @@ func TestRecordsOnOneLineAreToldApart(t *testing.T) {
 	mended, err := ingest.Inspect(t.Context(), files(t, content), parseSpec(t, fmt.Sprintf(spec, "STRING")), ingest.InspectOptions{Only: only, Rows: 9})
 	require.NoError(t, err)
 	assert.Equal(t, "3|x", firstColumn(mended))
+}
+
+func TestMembersOfOneNameAreToldApart(t *testing.T) {
+	var content bytes.Buffer
+	archive := zip.NewWriter(&content)
+	for range 2 {
+		member, err := archive.Create("x.csv")
+		require.NoError(t, err)
+		_, err = member.Write([]byte("id,n\n1,2\n3,4\n5,6,7\n"))
+		require.NoError(t, err)
+	}
+	require.NoError(t, archive.Close())
+	rejects := inspect(t, "", content.String()).Rejects
+	require.Len(t, rejects, 2)
+	assert.Equal(t, []string{"a/x.csv", "a/x.csv (file 2)"}, []string{rejects[0].File, rejects[1].File})
 }
 
 func TestAnExpressionThatMisleadsGetsAWarning(t *testing.T) {

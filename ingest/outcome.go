@@ -46,7 +46,9 @@ func (o *outcome) receipt() Receipt {
 		receipt.add(l.receipt)
 	}
 	for _, outlet := range o.outlets() {
-		receipt.add(outlet.receipt)
+		for _, part := range outlet.byInput {
+			receipt.add(*part)
+		}
 	}
 	return receipt
 }

@@ -17,8 +17,9 @@ const mostHeadBytes = 16 << 20
 
 // outlet maps one lane's batches, counts what becomes of them, and keeps the rows for a preview or for building.
 type outlet struct {
-	mapper  *mapping.Mapper
-	receipt Receipt
+	mapper *mapping.Mapper
+	// byInput has what became of each input's rows.
+	byInput map[int]*Receipt
 	nulls   []int64
 	rejects rejectLog
 
@@ -35,7 +36,7 @@ func newOutlet(spec dataset.Spec, now time.Time) (*outlet, error) {
 		return nil, err
 	}
 	stored := spec.Mapping.Stored()
-	o := &outlet{mapper: mapper, nulls: make([]int64, len(stored)), head: make([]batch.Vector, len(stored))}
+	o := &outlet{mapper: mapper, byInput: map[int]*Receipt{}, nulls: make([]int64, len(stored)), head: make([]batch.Vector, len(stored))}
 	for i, column := range stored {
 		o.head[i].Reset(column.Type, column.MultiValue)
 	}
@@ -53,7 +54,10 @@ func (o *outlet) stageIn(dir string, spec dataset.Spec) (err error) {
 
 func (o *outlet) take(p *parcel) error {
 	output := o.mapper.Apply(p.file, &p.Records)
-	o.receipt.add(Receipt{Loaded: int64(output.Rows()), Filtered: int64(output.Filtered), Rejected: int64(len(output.Rejects))})
+	if o.byInput[p.input] == nil {
+		o.byInput[p.input] = &Receipt{}
+	}
+	o.byInput[p.input].add(Receipt{Loaded: int64(output.Rows()), Filtered: int64(output.Filtered), Rejected: int64(len(output.Rejects))})
 	if o.headBytes > mostHeadBytes {
 		o.headRows = max(o.shownRows, o.head[0].Rows())
 	}

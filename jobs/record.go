@@ -46,7 +46,11 @@ func (w *Worker) recordLoad(ctx context.Context, tx store.Tx, a *attempt, owner 
 	if owner.SpecVersion, err = tx.EnsureSpecVersion(ctx, owner.ID, owner.Spec, a.run.CreatedBy); err != nil {
 		return err
 	}
-	if err := tx.RecordLoad(ctx, owner.ID, owner.SpecVersion, result.Receipt.Loaded-result.Removed); err != nil || result.Sync == nil {
+	change := result.Receipt.Loaded - result.Removed
+	if a.tableRows != nil {
+		change = *a.tableRows - owner.Rows
+	}
+	if err := tx.RecordLoad(ctx, owner.ID, owner.SpecVersion, change); err != nil || result.Sync == nil {
 		return err
 	}
 	if result.Sync.UpToDate && a.run.Scheduled {

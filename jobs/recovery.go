@@ -63,6 +63,8 @@ func (w *Worker) recoverRunning(ctx context.Context, tx store.Tx, run store.Run)
 	}
 	w.Logger.Warn("a run's worker went silent", "run", run.ID, "times", crashes)
 	switch {
+	case run.CancelRequested && run.MayHavePublished(crashes):
+		_, err = tx.FinishRun(ctx, run, store.Failed, nil, canceledInDoubt())
 	case run.CancelRequested:
 		_, err = tx.FinishRun(ctx, run, store.Canceled, nil, nil)
 	case crashes >= maxCrashes:
@@ -72,6 +74,11 @@ func (w *Worker) recoverRunning(ctx context.Context, tx store.Tx, run store.Run)
 		err = w.requeue(ctx, tx, run, 0, "The worker stopped. The run will start again, and load nothing twice.")
 	}
 	return err
+}
+
+func canceledInDoubt() *problem.Error {
+	return problem.New(problem.Unverified, "The run was canceled after its worker had stopped, so its rows may be in the table. "+
+		"Retry to settle that; nothing is loaded twice.")
 }
 
 // recoverQueued replaces the job of a queued run unless that job still waits its turn.

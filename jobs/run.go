@@ -32,6 +32,8 @@ type attempt struct {
 	meter   *meter
 	// result is set by a load that got as far as a receipt.
 	result *store.RunResult
+	// tableRows is set by a sync that has asked Pinot, since an earlier attempt may have published without a record.
+	tableRows *int64
 }
 
 // workRun carries out a run when its turn has come. It is safe to run twice: only the job that the run names can
@@ -56,6 +58,9 @@ func (w *Worker) workRun(ctx context.Context, job *river.Job[runArgs]) error {
 	case err == nil:
 		log.Info("run succeeded")
 		return w.finish(recordCtx, a, store.Succeeded, nil)
+	case errors.Is(interruption, errCancelRequested) && a.run.MayHavePublished(a.run.Attempt-1):
+		a.result = nil
+		return w.finish(recordCtx, a, store.Failed, canceledInDoubt())
 	case errors.Is(interruption, errCancelRequested):
 		log.Info("run canceled")
 		a.result = nil

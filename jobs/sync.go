@@ -38,9 +38,25 @@ func (w *Worker) sync(ctx context.Context, a *attempt, client *pinot.Client, spe
 			return nil, err
 		}
 	}
+	if err == nil && (!result.UpToDate || a.run.Attempt > 1) {
+		a.tableRows = countRows(ctx, client, spec.Name)
+	}
 	return &store.RunResult{Result: *result.Result, Sync: &store.SyncSummary{
 		UpToDate: result.UpToDate, NewFiles: result.NewFiles, ChangedFiles: result.ChangedFiles, DeletedFiles: result.DeletedFiles, Cursor: result.Cursor,
 	}}, err
+}
+
+// countRows returns nil if Pinot does not answer, which is no reason to fail a sync that is done.
+func countRows(ctx context.Context, client *pinot.Client, table string) *int64 {
+	result, err := client.Query(ctx, "SELECT COUNT(*) FROM "+pinot.Quote(pinot.OfflineName(table)))
+	if err != nil || len(result.Rows) == 0 {
+		return nil
+	}
+	rows, err := result.Rows[0][0].Int()
+	if err != nil {
+		return nil
+	}
+	return &rows
 }
 
 func specOfTable(ctx context.Context, client *pinot.Client, name string) (dataset.Spec, error) {

@@ -116,6 +116,9 @@ func (s *Service) askCluster(ctx context.Context, actor Actor, r *Review) error 
 	for _, upload := range r.Draft.Uploads {
 		if slices.ContainsFunc(held, func(input publish.Input) bool { return input.Fingerprint == upload.Fingerprint }) {
 			r.AlreadyLoaded = append(r.AlreadyLoaded, upload.Name)
+		} else if slices.ContainsFunc(held, func(input publish.Input) bool { return input.Name == upload.Name }) {
+			r.Notes = append(r.Notes, fmt.Sprintf("The table holds the rows of an earlier %s. This run adds all of this one's beside them, "+
+				"and replaces none. To load only rows that were rejected, mend them from that run's page.", upload.Name))
 		}
 	}
 	return err

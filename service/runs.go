@@ -93,6 +93,8 @@ func (s *Service) CancelRun(ctx context.Context, actor Actor, id string) (Run, e
 			return Run{}, problem.New(problem.Conflict, "Run %d has already %s, so there is nothing to cancel.", run.Number, run.State)
 		case run.Kind == DeleteRun:
 			return Run{}, problem.New(problem.Conflict, "A deletion cannot be canceled, since part of the table may be gone.")
+		case run.State == Queued && run.MayHavePublished(run.Attempt):
+			return Run{}, problem.New(problem.Conflict, "Run %d was interrupted and may have published its rows, so it must start again to find out.", run.Number)
 		}
 		if err := tx.CancelRuns(ctx, owner.ID, id); err != nil {
 			return Run{}, err

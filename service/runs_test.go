@@ -3,6 +3,7 @@ package service_test
 import (
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -142,6 +143,32 @@ func TestAStoppedWorkerHandsItsRunBack(t *testing.T) {
 	u.StartWorker(t, jobs.WorkerOptions{})
 	assert.Equal(t, 2, u.succeed(run).Attempt)
 	assert.Equal(t, "10", countRows(t, table))
+}
+
+func TestARunCanceledAfterItsWorkerDiedDoesNotClaimToBeUnpublished(t *testing.T) {
+	t.Parallel()
+	u, ctx := start(t, servicetest.Options{NoWorker: true}), t.Context()
+	run := u.launch(u.newTable(testenv.TableName(t), orders(1, 10)))
+	require.NoError(t, u.Store.InTx(ctx, func(tx store.Tx) error {
+		_, err := tx.StartRun(ctx, run.ID)
+		return err
+	}))
+	_, err := u.Service.CancelRun(ctx, u.Admin, run.ID)
+	require.NoError(t, err)
+	u.StartWorker(t, jobs.WorkerOptions{Lease: time.Second})
+	ended := u.Await(t, run.ID)
+	require.Equal(t, service.Failed, ended.State)
+	assert.Equal(t, problem.Unverified, ended.Error.Code)
+}
+
+func TestReviewWarnsOfAnotherVersionOfALoadedFile(t *testing.T) {
+	t.Parallel()
+	u := start(t, servicetest.Options{})
+	first := u.succeed(u.launch(u.newTable(testenv.TableName(t), orders(1, 10))))
+	draft := u.draft(service.DraftInput{DatasetID: first.DatasetID})
+	_, err := u.Service.AddUpload(t.Context(), u.Admin, draft.ID, first.Uploads[0].Name, strings.NewReader(orders(1, 11)))
+	require.NoError(t, err)
+	assert.Contains(t, strings.Join(u.review(draft).Notes, " "), "replaces none")
 }
 
 func TestARunThatKeepsKillingItsWorkerFails(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"decant/connectors"
 	"decant/dataset"
 	"decant/problem"
 	"decant/store"
@@ -14,8 +15,19 @@ type SyncSettings struct {
 	Sync dataset.Sync `json:"sync"`
 	// MaxRejected is the error budget; its faults are at "mapping.max_rejected".
 	MaxRejected string `json:"max_rejected,omitempty"`
+	// Path, if set, replaces that of a source of files. A file that no longer matches counts as deleted.
+	Path string `json:"path,omitempty"`
+	// DateOrder and DecimalMark, if set, answer the questions that later rows raise.
+	DateOrder   dataset.DateOrder `json:"date_order,omitempty"`
+	DecimalMark string            `json:"decimal_mark,omitempty"`
 	// SpecVersion, if set, is the one that the edit was made on.
 	SpecVersion int `json:"spec_version,omitempty"`
+}
+
+func (settings SyncSettings) applyTo(spec *dataset.Spec) {
+	mapping := &spec.Mapping
+	spec.Sync, spec.Source.Path, mapping.MaxRejected = settings.Sync, cmp.Or(settings.Path, spec.Source.Path), settings.MaxRejected
+	mapping.DateOrder, mapping.DecimalMark = cmp.Or(settings.DateOrder, mapping.DateOrder), cmp.Or(settings.DecimalMark, mapping.DecimalMark)
 }
 
 // DriftAnswer says what to do about a dataset's NewFields.
@@ -64,7 +76,15 @@ func (s *Service) UpdateSync(ctx context.Context, actor Actor, datasetID string,
 		return Dataset{}, err
 	}
 	cursor := seen.Spec.Sync.Cursor
-	seen.Spec.Sync, seen.Spec.Mapping.MaxRejected = settings.Sync, settings.MaxRejected
+	if settings.Path != "" && settings.Path != seen.Spec.Source.Path {
+		if _, err := s.CountFiles(ctx, actor, seen.ConnectionID, connectors.Selection{Path: settings.Path}); err != nil {
+			for _, fault := range problem.All(err) {
+				fault.At("source.path")
+			}
+			return Dataset{}, err
+		}
+	}
+	settings.applyTo(&seen.Spec)
 	err = seen.Spec.Validate()
 	switch {
 	case err != nil || settings.Sync.Cursor == cursor:
@@ -81,7 +101,7 @@ func (s *Service) UpdateSync(ctx context.Context, actor Actor, datasetID string,
 		if owner.SpecVersion != cmp.Or(settings.SpecVersion, owner.SpecVersion) {
 			return problem.New(problem.Conflict, "The dataset has changed since you last saw it. Look at it again, then repeat this.").At("spec_version")
 		}
-		owner.Spec.Sync, owner.Spec.Mapping.MaxRejected = settings.Sync, settings.MaxRejected
+		settings.applyTo(&owner.Spec)
 		if cmp.Or(settings.Sync.OnDrift, dataset.AskFirst) != dataset.AskFirst {
 			owner.NewFields = nil // the policy is the answer
 		}

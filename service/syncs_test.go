@@ -119,6 +119,22 @@ func TestAScheduleFiresOnceForManyWorkersAndMissedTimes(t *testing.T) {
 	assertFault(t, err, problem.Conflict, "")
 }
 
+func TestASyncsQuestionIsAnsweredInItsSettings(t *testing.T) {
+	t.Parallel()
+	u, source, connection := startWithFolder(t, servicetest.Options{})
+	source.put("a.csv", "id,n\n1,1\n")
+	settings := service.SyncSettings{Sync: dataset.Sync{OnDrift: dataset.AddColumns}, Path: "in/*.csv", DateOrder: dataset.DayFirst}
+	id := u.succeed(u.launch(u.syncedTable(connection, testenv.TableName(t), settings.Sync))).DatasetID
+	source.put("b.csv", "id,due\n2,03/04/2023\n")
+	assert.Equal(t, problem.Question, u.Await(t, u.syncNow(id).ID).Error.Code)
+
+	updated, err := u.Service.UpdateSync(t.Context(), u.Admin, id, settings)
+	require.NoError(t, err)
+	assert.Equal(t, "in/*.csv", updated.Spec.Source.Path)
+	u.succeed(u.syncNow(id))
+	assert.EqualValues(t, 2, u.dataset(id).Rows)
+}
+
 func TestOnlyPassingFaultsAreRetried(t *testing.T) {
 	t.Parallel()
 	u, source, connection := startWithFolder(t, servicetest.Options{NoWorker: true})

@@ -132,7 +132,7 @@ type Dataset struct {
 	NextSyncAt *time.Time `json:"next_sync_at"`
 	// Loaded says that a run has succeeded, so that Spec is resolved and files can be added.
 	Loaded bool `json:"loaded"`
-	// Rows is what the dataset's runs loaded, less what they removed.
+	// Rows is what the dataset's runs loaded or, after a sync, what Pinot counted.
 	Rows        int64        `json:"rows"`
 	SpecVersion int          `json:"spec_version"`
 	Spec        dataset.Spec `json:"spec"`

@@ -109,3 +109,7 @@ type SyncSummary struct {
 	// Cursor is the greatest value that has been loaded, if the dataset has a cursor.
 	Cursor string `json:"cursor,omitempty"`
 }
+
+// MayHavePublished reports whether the run's rows may be in the table after so many attempts that did not end. A sync
+// needs no such care, since the next one finds out.
+func (r Run) MayHavePublished(interrupted int) bool { return interrupted > 0 && r.Kind != SyncRun }

@@ -113,3 +113,11 @@ func syncControls() []string {
 func sourceText(draft service.Draft) string {
 	return cmp.Or(uploadNames(draft.Uploads), draft.Spec.Source.Path, shorten(draft.Spec.Source.Query, 120))
 }
+
+// askingUntil offers to leave a question open, until it has been answered.
+func askingUntil(answer string, options []option) []option {
+	if answer != "" {
+		return options
+	}
+	return append([]option{{"", "Stop and ask when in doubt"}}, options...)
+}

@@ -9,7 +9,7 @@ import (
 func (s *server) syncRoutes() []route {
 	const sync = prefix + "/datasets/:id/sync"
 	return tagged("Syncs",
-		exchanging(http.MethodPut, sync, "updateSync", "Replace a synced dataset's schedule, policies and error budget.",
+		exchanging(http.MethodPut, sync, "updateSync", "Replace a synced dataset's schedule, policies and error budget, and change its path or answers.",
 			func(c call, settings service.SyncSettings) (service.Dataset, error) {
 				return s.service.UpdateSync(c.ctx, c.actor, c.id, settings)
 			}),

@@ -157,6 +157,14 @@ func (b *boundary) warnings() []string {
 		warnings = append(warnings, fmt.Sprintf("%s no value in the cursor %s. They are loaded now, but later syncs will not see such rows.",
 			wording.Count(b.nulls, "row has", "rows have"), b.column))
 	}
+	var changed int
+	for _, count := range b.unmet {
+		changed += max(count, 0)
+	}
+	if changed > 0 && b.lostField == "" {
+		warnings = append(warnings, fmt.Sprintf("%s at the cursor value %s changed or went after it was loaded. The table keeps the old row beside "+
+			"any new one; a full refresh follows updates.", wording.Count(changed, "row", "rows"), b.last.Value))
+	}
 	if b.lostField != "" {
 		warnings = append(warnings, fmt.Sprintf("The source no longer has the column %s, so new rows at the cursor value %s "+
 			"could not be told from old ones, and none of them was loaded.", b.lostField, b.last.Value))

@@ -58,7 +58,9 @@ func (r *Request) syncByCursor(ctx context.Context, source connectors.RowSource)
 		return &Result{Result: ingest.NewResult(r.Spec), UpToDate: true, Cursor: from.Value}, nil
 	}
 	// Every try at one load has the same fingerprint, so Pinot lets only one of them in; the name tells them apart.
-	e.Name = fmt.Sprintf("%s, sync %d (%s)", e.Name, mark.Loads+1, rand.Text()[:6])
+	// Tries have different rows, so one must not take another's segments for its own.
+	try := rand.Text()[:6]
+	e.Name, r.Options.Run = fmt.Sprintf("%s, sync %d (%s)", e.Name, mark.Loads+1, try), r.Options.Run+try
 	e.Fingerprint = fingerprintOf(r.Options.Owner, "sync", strconv.Itoa(mark.Loads))
 	next := b.position()
 	mark.Intents = append(mark.Intents[max(0, len(mark.Intents)+1-keptIntents):], intent{Input: e.Name, Position: next})

@@ -15,10 +15,15 @@ import (
 // MaxFiles bounds what one dataset follows, since each sync lists all of its files and holds their names in memory.
 const MaxFiles = 1_000_000
 
+// beingReplaced is in the Ledger in place of a file's version until its next one is known to be loaded.
+const beingReplaced = "(being replaced)"
+
 // difference is how a listing departs from the Ledger.
 type difference struct {
-	listed       int
-	due          []connectors.File
+	listed int
+	due    []connectors.File
+	// begun has what the Ledger is to say of the due files while they load.
+	begun        map[string]string
 	changed      int
 	deleted      []string
 	followsOther bool
@@ -35,7 +40,11 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 			r.Spec.Source.Path).At("source.path")
 	}
 	if len(d.due)+len(d.deleted) == 0 {
-		return r.upToDate(ctx)
+		result, err := r.upToDate(ctx)
+		if err == nil && d.listed == 0 {
+			result.Warnings = append(result.Warnings, "No file matches "+r.Spec.Source.Path+" any more.")
+		}
+		return result, err
 	}
 	if d.followsOther {
 		if err := r.requireTable(ctx); err != nil {
@@ -43,11 +52,11 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 		}
 	}
 	// The intent comes first, so that a file which is published just before a crash, and then deleted, is not forgotten.
-	begun, loaded := map[string]string{}, map[string]string{}
+	loaded := map[string]string{}
 	for _, file := range d.due {
-		begun[file.Name], loaded[file.Name] = "", file.Version
+		loaded[file.Name] = file.Version
 	}
-	if err := r.Ledger.SetFiles(ctx, begun, nil); err != nil {
+	if err := r.Ledger.SetFiles(ctx, d.begun, nil); err != nil {
 		return nil, err
 	}
 	fetchCtx, stopFetching := context.WithCancel(ctx)
@@ -66,7 +75,7 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 	if err != nil {
 		return difference{}, err
 	}
-	d := difference{followsOther: slices.ContainsFunc(slices.Collect(maps.Values(known)), func(version string) bool { return version != "" })}
+	d := difference{begun: map[string]string{}, followsOther: slices.ContainsFunc(slices.Collect(maps.Values(known)), func(version string) bool { return version != "" })}
 	for file, err := range source.Files(ctx, SelectionOf(r.Spec)) {
 		if err != nil {
 			return d, err
@@ -79,8 +88,8 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 		if version == file.Version {
 			continue
 		}
-		if d.due = append(d.due, file); version != "" {
-			d.changed++
+		if d.due, d.begun[file.Name] = append(d.due, file), ""; version != "" {
+			d.changed, d.begun[file.Name] = d.changed+1, beingReplaced
 		}
 	}
 	if r.Spec.Sync.OnDelete == dataset.RemoveRows {
@@ -94,7 +103,7 @@ func InputsOf(files []connectors.File) []ingest.Input {
 	inputs := make([]ingest.Input, len(files))
 	for i, file := range files {
 		inputs[i] = ingest.Input{
-			Name: file.Name, Size: file.Size, Fingerprint: fingerprintOf(file.Name, file.Version),
+			Name: file.Name, Size: file.Size, Fingerprint: ingest.VersionFingerprint(file.Name, file.Version),
 			Open: func(ctx context.Context) (ingest.File, error) { return file.Open(ctx) },
 		}
 	}

@@ -4,6 +4,7 @@ package syncs
 
 import (
 	"context"
+	"strings"
 
 	"decant/connectors"
 	"decant/dataset"
@@ -84,6 +85,10 @@ func (r *Request) load(ctx context.Context, inputs []ingest.Input, follow ingest
 	options := r.Options
 	options.Follow = &follow
 	loaded, err := ingest.Load(ctx, r.Client, inputs, r.Spec, options)
+	if problem.CodeOf(err) == problem.Question {
+		question, _, _ := strings.Cut(err.Error(), " Answer with ")
+		return nil, problem.New(problem.Question, "%s Answer in the dataset's sync settings.", question)
+	}
 	if loaded == nil {
 		return nil, err
 	}

@@ -106,11 +106,64 @@ func TestTheTableFollowsRandomChanges(t *testing.T) {
 	assert.LessOrEqual(t, len(slices.Compact(strings.Fields(f.column("$segmentName", "")))), 9)
 }
 
-func TestDrift(t *testing.T) {
+func TestAFileIsReplacedAlthoughItsNameWasClipped(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	source := &bucket{files: map[string]string{}}
+	var name string
+	for range 1500 {
+		for name = ""; len(name) < 800; {
+			name += strconv.FormatUint(random.Uint64(), 36)
+		}
+		source.files[name] = "id,n\n1,1\n"
+	}
+	f := follow(t, source, "")
+	f.sync()
+	source.files[name] = "id,n\n2,1\n"
+	assert.EqualValues(t, 1, f.sync().Removed)
+	assert.Len(t, strings.Fields(f.column("id", "")), 1500)
+}
+
+func TestABrokenVersionDoesNotReplaceAGoodOne(t *testing.T) {
 	source := &bucket{files: map[string]string{"a": "id,n\n1,1\n"}}
 	f := follow(t, source, "")
 	f.sync()
+	source.files["a"], source.files["b"] = "id,n\nx,1\n", "id,n\n3000000000,1\n"
+	_, err := f.try()
+	require.ErrorContains(t, err, "every row of the new version of a")
 
+	source.files["a"] = "id,n\n2,1\n"
+	assert.Equal(t, 1, f.sync().ChangedFiles)
+	assert.Equal(t, "2 3000000000", f.column("id", ""))
+}
+
+func TestARepeatedSyncRecoversItsReceipt(t *testing.T) {
+	f := follow(t, &bucket{files: map[string]string{"a": "id,n\n1,1\n2,2,2\n3,3\n"}}, "")
+	f.Options.Run, f.ledger.writesLeft = "same", 2
+	_, err := f.try()
+	require.ErrorIs(t, err, errCrash)
+	assert.Len(t, f.sync().Rejects, 1)
+	assert.Equal(t, "1 3", f.column("id", ""))
+}
+
+func TestAFileOfAnotherLocaleStopsTheSyncUntilItIsAnswered(t *testing.T) {
+	source := &bucket{files: map[string]string{"a": "at,id\n25/03/2023,1\n"}}
+	f := follow(t, source, "")
+	f.sync()
+	source.files["b"] = "at,id\n03/25/2023,2\n03/04/2023,3\n"
+	_, err := f.try()
+	require.ErrorContains(t, err, "sync settings")
+
+	f.Spec.Mapping.DateOrder = dataset.MonthFirst
+	f.sync()
+	assert.Equal(t, "3", f.column("id", `WHERE "at" = 1677888000000`))
+}
+
+func TestDrift(t *testing.T) {
+	source := &bucket{files: map[string]string{"a": "id,n\n1,1\n"}}
+	f := follow(t, source, "sync: {on_drift: add}")
+	f.sync()
+
+	f.Spec.Sync = dataset.Sync{}
 	source.files["b"] = "id,n,colour\n2,2,red\n"
 	result, err := f.try()
 	require.Equal(t, problem.Drift, problem.CodeOf(err))
