@@ -140,6 +140,7 @@ func (b *segmentBuilder) build(ctx context.Context, n int, dir string) error {
 	name := b.attempt.SegmentName(n, firstDay, lastDay)
 	provenance := b.provenance(n)
 	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: provenance.Custom()})
+	b.writer.Reserve(int(cut.Bytes / 2))
 	if err := b.addColumns(ctx, cut, provenance); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (m *Moment) Scan(text []byte) bool {
 	*m = Moment{}
 	c := cursor{text: text}
 	if m.scanISODate(&c) {
-		return c.done() || m.scanTimeOfDay(&c)
+		return c.done() || m.scanUTCClock(text[c.at:]) || m.scanTimeOfDay(&c)
 	}
 	if !isDigit(text[0]) && c.name(weekdays) > 0 {
 		c.skip(", ")
@@ -40,6 +40,26 @@ func (m *Moment) scanISODate(c *cursor) bool {
 		return false
 	}
 	m.parts, c.at = [3]int32{century*100 + year, month, day}, len("2006-01-02")
+	return true
+}
+
+// scanUTCClock is the fast path for T15:04:05Z and T15:04:05.000Z. It changes m only if it accepts the text.
+func (m *Moment) scanUTCClock(t []byte) bool {
+	if (len(t) != len("T15:04:05Z") && len(t) != len("T15:04:05.000Z")) || t[0] != 'T' || t[3] != ':' || t[6] != ':' || t[len(t)-1] != 'Z' {
+		return false
+	}
+	hour, minute, second := pair(t[1], t[2]), pair(t[4], t[5]), pair(t[7], t[8])
+	var hundredths, thousandths int32
+	if len(t) == len("T15:04:05.000Z") {
+		if hundredths, thousandths = pair(t[10], t[11]), pair('0', t[12]); t[9] != '.' {
+			return false
+		}
+	}
+	if hour|minute|second|hundredths|thousandths < 0 || hour > 23 || minute > 59 || second > 59 {
+		return false
+	}
+	m.HasClock, m.HasOffset = true, true
+	m.second, m.nanos = hour*3600+minute*60+second, (hundredths*10+thousandths)*nanosPerMilli
 	return true
 }
 

@@ -21,6 +21,8 @@ const (
 // Cut is the rows of one segment, ordered by input.
 type Cut struct {
 	Rows int64
+	// Bytes is about the size of its values.
+	Bytes int64
 	// FirstDay and LastDay count from 1970, in UTC.
 	FirstDay, LastDay int64
 	Inputs            []InputRows
@@ -118,13 +120,14 @@ func (p *planner) addPiece(rest piece, share float64) {
 		room := min(int64((share-p.weight-slack)/perRow)+1, p.limits.Rows-p.rows)
 		part := rest
 		part.to = rest.from + int(min(room, int64(rest.to-rest.from)))
+		part.bytes = rest.bytes * int64(part.to-part.from) / int64(rest.to-rest.from)
 		if p.inputs == nil {
 			p.inputs = map[int]bool{}
 		}
 		p.current, p.inputs[part.input] = append(p.current, part), true
 		p.rows += int64(part.to - part.from)
 		p.weight += perRow * float64(part.to-part.from)
-		rest.from = part.to
+		rest.from, rest.bytes = part.to, rest.bytes-part.bytes
 	}
 }
 
@@ -141,6 +144,7 @@ func (p *planner) close() {
 			cut.Inputs = append(cut.Inputs, InputRows{Input: piece.input})
 		}
 		cut.Inputs[len(cut.Inputs)-1].Rows += int64(piece.to - piece.from)
+		cut.Bytes += piece.bytes
 		// Neighbours on disk are read as one.
 		if last := len(cut.pieces) - 1; last >= 0 && cut.pieces[last].run == piece.run && cut.pieces[last].to == piece.from {
 			cut.pieces[last].to = piece.to

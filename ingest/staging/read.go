@@ -9,6 +9,7 @@ import (
 
 // Read appends the Cut's rows of the numbered column to v, which has that column's type. Several goroutines may read at once.
 func (c *Cut) Read(column int, v *batch.Vector) error {
+	c.makeRoom(column, v)
 	for _, p := range c.pieces {
 		r := reader{file: p.run.file}
 		s, from, to := p.run.columns[column], p.from, p.to
@@ -34,6 +35,24 @@ func (c *Cut) Read(column int, v *batch.Vector) error {
 		}
 	}
 	return nil
+}
+
+// makeRoom sizes v's buffers at once, since touching fresh memory costs more than reading the rows does.
+func (c *Cut) makeRoom(column int, v *batch.Vector) {
+	rows := int(c.Rows) + 1
+	v.Nulls = slices.Grow(v.Nulls, rows)
+	switch v.Type.Storage() {
+	case batch.InInts:
+		v.Ints = slices.Grow(v.Ints, rows)
+	case batch.InFloats:
+		v.Floats = slices.Grow(v.Floats, rows)
+	case batch.InText:
+		var size int64
+		for _, p := range c.pieces {
+			size += p.run.columns[column].textBytes * int64(p.to-p.from) / int64(p.run.rows)
+		}
+		v.Ends, v.Text = slices.Grow(v.Ends, rows), slices.Grow(v.Text, int(size+size/16))
+	}
 }
 
 // reader keeps its first error, after which it reads nothing.

@@ -37,11 +37,12 @@ type source struct{ input, end int }
 // run is a set of rows on disk, column after column, ordered by input and then by day.
 type run struct {
 	file    *os.File
+	rows    int
 	columns []section
 }
 
 // section has the file offsets of one column's slices; nulls is -1 when there are none.
-type section struct{ nulls, rowEnds, ends, values int64 }
+type section struct{ nulls, rowEnds, ends, values, textBytes int64 }
 
 // piece is a stretch of a run's rows from one input and one day.
 type piece struct {
@@ -101,7 +102,7 @@ func (l *Lane) writeRun() error {
 	if l.size == 0 {
 		return nil
 	}
-	r := &run{file: l.file, columns: make([]section, len(l.pending))}
+	r := &run{file: l.file, rows: l.pending[0].Rows(), columns: make([]section, len(l.pending))}
 	first := len(l.pieces)
 	l.order = l.order[:0]
 	for _, s := range l.sources {
@@ -162,7 +163,7 @@ func (l *Lane) groupByDay(r *run, s source) {
 }
 
 func (l *Lane) writeColumn(v *batch.Vector) section {
-	s := section{nulls: -1}
+	s := section{nulls: -1, textBytes: int64(len(v.Text))}
 	if slices.Contains(v.Nulls, true) {
 		s.nulls = l.write(bytesOf(v.Nulls))
 	}

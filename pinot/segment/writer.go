@@ -79,6 +79,9 @@ func (w *Writer) Attach(name string, data []byte) {
 	w.attachments = append(w.attachments, archived{attachmentPrefix + name, slices.Clone(data)})
 }
 
+// Reserve makes room for indexes of about this size, which spares copying them as they grow.
+func (w *Writer) Reserve(bytes int) { w.indexes.reserve(bytes) }
+
 // Add stores one column. Every column has the same rows, in the same order, and there is at least one row. A column
 // with a dictionary whose values never decrease is stored as a sorted one. Add neither changes nor keeps v.
 func (w *Writer) Add(column Column, v *batch.Vector) error {
