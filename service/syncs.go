@@ -79,7 +79,7 @@ func (s *Service) UpdateSync(ctx context.Context, actor Actor, datasetID string,
 	if settings.Path != "" && settings.Path != seen.Spec.Source.Path {
 		if _, err := s.CountFiles(ctx, actor, seen.ConnectionID, connectors.Selection{Path: settings.Path}); err != nil {
 			for _, fault := range problem.All(err) {
-				fault.At("source.path")
+				fault.Field = "source.path"
 			}
 			return Dataset{}, err
 		}
