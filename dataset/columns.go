@@ -8,6 +8,7 @@ import (
 
 	"decant/expr"
 	"decant/literal"
+	"decant/pinot/segment"
 )
 
 // IsDerived reports whether the column's values come from something other than a field.
@@ -89,14 +90,8 @@ func (t Table) Time() string {
 	return t.TimeColumn
 }
 
-// The times that Pinot accepts in a time column, in epoch milliseconds: from 1971 until, not including, 2071.
-const (
-	EarliestTime = 31_536_000_000
-	LatestTime   = 3_187_296_000_000
-)
-
-// FitsTimeColumn reports whether Pinot accepts the instant in a table's time column.
-func FitsTimeColumn(millis int64) bool { return millis >= EarliestTime && millis < LatestTime }
+// FitsTimeColumn reports whether a time column may hold the instant: from 1971 until, not including, 2071.
+func FitsTimeColumn(millis int64) bool { return millis >= segment.MinTime && millis < segment.MaxTime }
 
 // DateOrders lists the orders, each at the place of its literal.Order.
 func DateOrders() []DateOrder { return []DateOrder{DayFirst, MonthFirst, YearFirst} }

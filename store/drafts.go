@@ -32,11 +32,6 @@ func (q Queries) DraftMending(ctx context.Context, runID string) (Draft, error) 
 	return q.draft(ctx, `WHERE mends_run_id = $1 AND run_id IS NULL ORDER BY id DESC LIMIT 1`, runID)
 }
 
-// DraftReopening returns the draft that a run was turned back into.
-func (q Queries) DraftReopening(ctx context.Context, runID string) (Draft, error) {
-	return q.draft(ctx, `WHERE reopens_run_id = $1`, runID)
-}
-
 // Drafts lists a team's open drafts.
 func (q Queries) Drafts(ctx context.Context, team string, window Window) ([]Draft, error) {
 	drafts, err := many[Draft](ctx, q, selectDraft+`WHERE team_id = $1 AND run_id IS NULL AND id < $2 ORDER BY id DESC LIMIT $3`,

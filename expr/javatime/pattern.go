@@ -100,9 +100,6 @@ func (p *Pattern) Warnings() []string { return p.warnings }
 // HasZone reports whether the text names its own offset or zone.
 func (p *Pattern) HasZone() bool { return has(p.tokens, "zZ") }
 
-// HasTime reports whether the text holds a time of day.
-func (p *Pattern) HasTime() bool { return has(p.tokens, hourLetters+"msS") }
-
 func has(tokens []token, letters string) bool {
 	for _, t := range tokens {
 		if t.is(letters) {
