@@ -4,7 +4,6 @@ package corpus
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -18,8 +17,7 @@ func Path(t testing.TB, elements ...string) string {
 // Shared returns the path of a file or folder under shared. When it is missing the test is skipped, or in CI fails.
 func Shared(t testing.TB, elements ...string) string {
 	t.Helper()
-	_, thisFile, _, _ := runtime.Caller(0)
-	path := filepath.Join(append([]string{filepath.Dir(thisFile), "..", "..", "..", "shared"}, elements...)...)
+	path := filepath.Join(append([]string{checkout, "..", "shared"}, elements...)...)
 	if _, err := os.Stat(path); err != nil {
 		if os.Getenv("CI") == "true" {
 			t.Fatalf("test data is missing: %v", err)
@@ -28,6 +26,18 @@ func Shared(t testing.TB, elements ...string) string {
 	}
 	return path
 }
+
+// checkout is the module's folder, found from the package under test before any test can change the working folder.
+var checkout = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // Table reads one of the corpus's files of labels, tab-separated with a header, as a map for each line.
 func Table(t testing.TB, elements ...string) []map[string]string {
