@@ -126,7 +126,7 @@ linters:
         dataset:
           files: ["${base-path}/dataset/**", "!$test"]
           list-mode: lax
-          allow: [decant/batch, decant/literal, decant/wording, decant/expr, decant/pinot, decant/problem]
+          allow: [decant/batch, decant/literal, decant/wording, decant/expr, decant/pinot, decant/problem, decant/stream]
           deny:
             - { pkg: decant/, desc: the Spec knows nothing of the layers above it }
         expr:

@@ -9,15 +9,18 @@ type Connector struct {
 	Help  string `json:"help"`
 	// Settings are in the order of the form.
 	Settings []Setting `json:"settings"`
-	// Files and Rows say which of FileSource and RowSource its explorers are.
-	Files bool `json:"files"`
-	Rows  bool `json:"rows"`
+	// Files, Rows and Stream say which of FileSource, RowSource and StreamSource its explorers are.
+	Files  bool `json:"files"`
+	Rows   bool `json:"rows"`
+	Stream bool `json:"stream"`
 	// PathExample shows how a Selection's Path is written.
 	PathExample string `json:"path_example,omitempty"`
 	// Open takes valid Values with their defaults filled in. It does not contact the source.
 	Open func(context.Context, Values, Environment) (DataSourceExplorer, error) `json:"-"`
 	// Guide, if set, returns what a person must set up on the source's side for these Values, which may be incomplete.
 	Guide func(context.Context, Values, Environment) []Snippet `json:"-"`
+	// Paste, if set, fills the form from a client's configuration file.
+	Paste *Paste `json:"paste,omitempty"`
 }
 
 // Setting is one field of a connection.

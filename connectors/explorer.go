@@ -121,6 +121,9 @@ type Node struct {
 	Bytes    *int64    `json:"bytes,omitempty"`
 	Rows     *int64    `json:"rows,omitempty"`
 	Modified time.Time `json:"modified,omitzero"`
+	// Partitions and Rate, in messages a second, are a stream's. Its Rows are an upper bound.
+	Partitions int      `json:"partitions,omitempty"`
+	Rate       *float64 `json:"rate,omitempty"`
 }
 
 // Stage is one step of a connection test.
