@@ -26,6 +26,12 @@ type Capabilities struct {
 	BulkSegmentMetadata bool `json:"bulk_segment_metadata"`
 	// AtomicTableCreation: of two requests that create the same table at once, the loser does no harm.
 	AtomicTableCreation bool `json:"atomic_table_creation"`
+	// NewerTransforms: transforms have CASE, coalesce and the other functions that 0.11 lacks, and allow for nulls.
+	NewerTransforms bool `json:"newer_transforms"`
+	// UpsertDeletes: an upsert table can have a delete column and snapshots, and takes a list of comparison columns.
+	UpsertDeletes bool `json:"upsert_deletes"`
+	// Kafka3Plugin: the release has a consumer built on the Kafka 3 client.
+	Kafka3Plugin bool `json:"kafka3_plugin"`
 }
 
 func capabilitiesOf(version string) (Capabilities, error) {
@@ -40,6 +46,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 	return Capabilities{
 		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0),
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
+		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
 	}, nil
 }
 

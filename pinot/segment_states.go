@@ -49,11 +49,7 @@ const (
 
 // view maps segments to servers to states. It is nil when the offline table has no such view.
 func (c *Client) view(ctx context.Context, table, kind string) (map[string]map[string]string, error) {
-	var reply struct {
-		Offline map[string]map[string]string `json:"OFFLINE"`
-	}
-	err := c.get(ctx, "report the state of table "+table, route("tables", table, kind), nil, &reply)
-	return reply.Offline, unlessMissing(err)
+	return c.viewOf(ctx, table, Offline, kind)
 }
 
 // SegmentFailure returns why a server could not load a segment, or "" when none says.

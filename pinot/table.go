@@ -91,14 +91,18 @@ func unlessMissing(err error) error {
 // Validate has the cluster check a schema and table config together, storing nothing. A setting that the release
 // does not know is an error, although Pinot would only ignore it.
 func (c *Client) Validate(ctx context.Context, schema Schema, config TableConfig) error {
-	if err := refuseVariables(config); err != nil {
+	if err := refuseVariables(config.withoutReferences()); err != nil {
 		return err
 	}
 	pair := struct {
-		TableName string      `json:"tableName"`
-		Schema    Schema      `json:"schema"`
-		Offline   TableConfig `json:"offline"`
-	}{config.Name, schema, config}
+		TableName string       `json:"tableName"`
+		Schema    Schema       `json:"schema"`
+		Offline   *TableConfig `json:"offline,omitempty"`
+		Realtime  *TableConfig `json:"realtime,omitempty"`
+	}{config.Name, schema, &config, nil}
+	if config.Type == Realtime {
+		pair.Offline, pair.Realtime = nil, &config
+	}
 	var reply struct{ UnrecognizedProperties map[string]json.RawMessage }
 	err := c.do(ctx, call{purpose: "accept table " + config.Name, method: http.MethodPost, path: "/tableConfigs/validate", body: pair}, &reply)
 	if err != nil {

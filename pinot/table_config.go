@@ -11,7 +11,7 @@ const (
 	DictionaryEncoding = "DICTIONARY"
 )
 
-// TableConfig holds the settings of an offline table that every supported release understands. One read from a
+// TableConfig holds the settings of a table that Decant uses. One read from a
 // cluster lacks whatever else the table has, so it must not be written back.
 type TableConfig struct {
 	// Name has no type suffix.
@@ -23,6 +23,9 @@ type TableConfig struct {
 	Fields    []FieldConfig    `json:"fieldConfigList,omitempty"`
 	Routing   *RoutingConfig   `json:"routing,omitempty"`
 	Ingestion *IngestionConfig `json:"ingestionConfig,omitempty"`
+	Upsert    *UpsertConfig    `json:"upsertConfig,omitempty"`
+	Dedup     *DedupConfig     `json:"dedupConfig,omitempty"`
+	Task      *TaskConfig      `json:"task,omitempty"`
 	Metadata  Metadata         `json:"metadata"`
 }
 
@@ -30,6 +33,8 @@ type TableConfig struct {
 type SegmentsConfig struct {
 	TimeColumn  string `json:"timeColumnName,omitempty"`
 	Replication string `json:"replication"`
+	// ReplicasPerPartition is the Replication of a real-time table, to releases before 1.0.
+	ReplicasPerPartition string `json:"replicasPerPartition,omitempty"`
 	// SchemaName is only ever read: older releases let a table use a schema of another name.
 	SchemaName         string `json:"schemaName,omitempty"`
 	RetentionTimeUnit  string `json:"retentionTimeUnit,omitempty"`
@@ -79,14 +84,17 @@ type FieldConfig struct {
 
 // RoutingConfig lets brokers skip segments by "time" or "partition".
 type RoutingConfig struct {
-	SegmentPrunerTypes []string `json:"segmentPrunerTypes,omitempty"`
+	SegmentPrunerTypes   []string `json:"segmentPrunerTypes,omitempty"`
+	InstanceSelectorType string   `json:"instanceSelectorType,omitempty"`
 }
 
 // IngestionConfig says how rows arrive. Transforms and Filter apply only where Pinot builds the segments.
 type IngestionConfig struct {
-	Batch      *BatchIngestionConfig `json:"batchIngestionConfig,omitempty"`
-	Transforms []TransformConfig     `json:"transformConfigs,omitempty"`
-	Filter     *FilterConfig         `json:"filterConfig,omitempty"`
+	Batch       *BatchIngestionConfig  `json:"batchIngestionConfig,omitempty"`
+	Transforms  []TransformConfig      `json:"transformConfigs,omitempty"`
+	Filter      *FilterConfig          `json:"filterConfig,omitempty"`
+	Stream      *StreamIngestionConfig `json:"streamIngestionConfig,omitempty"`
+	ComplexType *ComplexTypeConfig     `json:"complexTypeConfig,omitempty"`
 }
 
 // BatchIngestionConfig belongs in every table: without a SegmentIngestionType, 0.11 never cleans up lineage.

@@ -13,7 +13,7 @@ import (
 // creationKey, in a table's custom config, tells its creator from a rival with the very same config.
 const creationKey = "decant.creation"
 
-// CreateTable stores the schema and creates the offline table. If the name is taken, also by a creator who wins a
+// CreateTable stores the schema and creates the offline or real-time table. If the name is taken, also by a creator who wins a
 // race, the error is a Conflict at "name" and that table and its schema stay as they are. A schema left without
 // a table is replaced. Each wait is announced to waiting, which may be nil.
 func (c *Client) CreateTable(ctx context.Context, schema Schema, config TableConfig, waiting func(note string)) error {
@@ -32,7 +32,11 @@ func (c *Client) CreateTable(ctx context.Context, schema Schema, config TableCon
 	custom[creationKey] = rand.Text()
 	config.Metadata.CustomConfigs = custom
 
-	if err := c.awaitFreeName(ctx, config.Name, waiting); err != nil {
+	await := c.awaitFreeName
+	if config.Type == Realtime {
+		await = c.awaitRealtimeGone
+	}
+	if err := await(ctx, config.Name, waiting); err != nil {
 		return err
 	}
 	release, err := c.takeTurn(ctx, config.Name, waiting)
@@ -116,12 +120,12 @@ func (c *Client) addTable(ctx context.Context, config TableConfig, waiting func(
 
 func (c *Client) isCreated(ctx context.Context, config TableConfig) (bool, error) {
 	halves, err := c.halves(ctx, config.Name)
-	if err != nil || halves.Offline == nil {
+	if err != nil || halves.of(config.Type) == nil {
 		return false, err
 	}
-	if halves.Offline.Metadata.CustomConfigs[creationKey] != config.Metadata.CustomConfigs[creationKey] {
+	if halves.of(config.Type).Metadata.CustomConfigs[creationKey] != config.Metadata.CustomConfigs[creationKey] {
 		return false, nameTaken(config.Name)
 	}
-	states, err := c.view(ctx, config.Name, idealState)
+	states, err := c.viewOf(ctx, config.Name, config.Type, idealState)
 	return states != nil, err
 }
