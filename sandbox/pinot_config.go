@@ -40,6 +40,8 @@ func pinotJVMOptions(root string) []string {
 		"-Dlog4j2.disableJmx=true",
 		// Pinot's S3 and Kinesis plugins must not borrow the role of a cloud machine that runs a sandbox.
 		"-Daws.disableEc2Metadata=true",
+		// Kinesis takes JSON as well as CBOR, and its emulators take only JSON.
+		"-Daws.cborEnabled=false",
 	}
 }
 
@@ -101,7 +103,8 @@ func serverConfig(root string, ports pinotPorts, index int) properties {
 		"role":                                "server",
 		"pinot.server.netty.host":             loopback,
 		"pinot.server.netty.port":             strconv.Itoa(own.Query),
-		"pinot.server.grpc.enable":            "false",
+		"pinot.server.grpc.enable":            "true",
+		"pinot.server.grpc.port":              strconv.Itoa(own.GRPC),
 		"pinot.query.server.port":             strconv.Itoa(own.MultiStage),
 		"pinot.query.runner.port":             strconv.Itoa(own.Mailbox),
 		"pinot.server.instance.dataDir":       filepath.Join(root, name, "index"),

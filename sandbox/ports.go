@@ -38,13 +38,14 @@ type serverPorts struct {
 	Admin      int `json:"admin"`
 	MultiStage int `json:"multi_stage"`
 	Mailbox    int `json:"mailbox"`
+	GRPC       int `json:"grpc"`
 }
 
 func (p *pinotPorts) all() []*int {
 	all := []*int{&p.ZooKeeper, &p.Controller, &p.Broker, &p.Mailbox, &p.Minion}
 	for i := range p.Servers {
 		s := &p.Servers[i]
-		all = append(all, &s.Query, &s.Admin, &s.MultiStage, &s.Mailbox)
+		all = append(all, &s.Query, &s.Admin, &s.MultiStage, &s.Mailbox, &s.GRPC)
 	}
 	return all
 }
