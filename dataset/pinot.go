@@ -14,7 +14,7 @@ const specKey = "decant.spec"
 
 // Schema returns the Pinot schema of a resolved Spec.
 func (s Spec) Schema() pinot.Schema {
-	schema := pinot.Schema{Name: s.Name}
+	schema := pinot.Schema{Name: s.Name, PrimaryKey: s.Table.PrimaryKey}
 	for _, column := range s.Mapping.Stored() {
 		field := pinot.FieldSpec{Name: column.Name, DataType: string(column.Type)}
 		if column.MultiValue {
@@ -51,17 +51,7 @@ func (s Spec) TableConfig() pinot.TableConfig {
 		},
 		Metadata: pinot.Metadata{CustomConfigs: map[string]string{specKey: string(s.JSON())}},
 	}
-	if s.Table.SortedColumn != "" {
-		config.Index.SortedColumn = []string{s.Table.SortedColumn}
-	}
-	for _, column := range s.Mapping.Stored() {
-		if column.Encoding == Raw {
-			config.Index.NoDictionaryColumns = append(config.Index.NoDictionaryColumns, column.Name)
-			config.Fields = append(config.Fields, pinot.FieldConfig{
-				Name: column.Name, EncodingType: pinot.RawEncoding, CompressionCodec: segment.Codec(column.Type, column.MultiValue),
-			})
-		}
-	}
+	s.tune(&config)
 	return config
 }
 

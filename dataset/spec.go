@@ -94,6 +94,8 @@ type Column struct {
 	TimeZone   string    `json:"time_zone,omitempty" yaml:"time_zone,omitempty"`
 
 	Encoding Encoding `json:"encoding,omitempty" yaml:"encoding,omitempty"`
+	// Codec compresses a raw column, and implies that encoding. See Codecs and Column.Compression.
+	Codec string `json:"codec,omitempty" yaml:"codec,omitempty"`
 }
 
 // Role is how Pinot treats a column.
@@ -125,19 +127,3 @@ const (
 	Dictionary Encoding = "dictionary"
 	Raw        Encoding = "raw"
 )
-
-// NoTimeColumn is the Table.TimeColumn of a table without one. It is not a legal column name.
-const NoTimeColumn = "-"
-
-// Table holds the settings of the Pinot table.
-type Table struct {
-	// TimeColumn is a column's name, NoTimeColumn, or empty to have it chosen.
-	TimeColumn string `json:"time_column,omitempty" yaml:"time_column,omitempty"`
-	// SortedColumn orders the rows of each segment.
-	SortedColumn string `json:"sorted_column,omitempty" yaml:"sorted_column,omitempty"`
-	// Replication is the number of copies of each segment. The default is 1.
-	Replication int `json:"replication,omitempty" yaml:"replication,omitempty"`
-	// SegmentRows and SegmentMB, the latter before compression, bound a segment's size.
-	SegmentRows int `json:"segment_rows,omitempty" yaml:"segment_rows,omitempty"`
-	SegmentMB   int `json:"segment_mb,omitempty" yaml:"segment_mb,omitempty"`
-}

@@ -31,6 +31,7 @@ func (s Spec) Validate() error {
 	}
 	s.Mapping.validate(&faults)
 	s.validateTable(&faults)
+	s.validateTuning(&faults)
 	s.validateSync(&faults)
 	return faults.Err()
 }

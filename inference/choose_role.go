@@ -74,7 +74,7 @@ func (g *guess) roleOfWholeNumbers() (dataset.Role, string) {
 
 // chooseEncoding keeps a dictionary unless it would be nearly as large as the column.
 // So does a column that joins a table, since Pinot gives it one in the older segments.
-func (g *guess) chooseEncoding(sortedColumn string, joinsTable bool) {
+func (g *guess) chooseEncoding(table dataset.Table, joinsTable bool) {
 	const (
 		// A small first load says little about the loads to come, and a dictionary is never wrong.
 		enoughRows = 10_000
@@ -86,7 +86,9 @@ func (g *guess) chooseEncoding(sortedColumn string, joinsTable bool) {
 	isNearlyUnique := g.Distinct*2 > min(f.cells, segmentRows) && (f.cells >= enoughRows || f.bytes > longText*f.cells)
 	switch {
 	case g.Encoding != "":
-	case isNearlyUnique && !g.MultiValue && g.Type != batch.BigDecimal && g.Name != sortedColumn && !joinsTable:
+	case g.Codec != "":
+		g.Encoding = dataset.Raw
+	case isNearlyUnique && !g.MultiValue && g.Type != batch.BigDecimal && !table.NeedsDictionary(g.Column) && !joinsTable:
 		g.Encoding = dataset.Raw
 	default:
 		g.Encoding = dataset.Dictionary

@@ -79,7 +79,7 @@ func Propose(profile *Profile, draft dataset.Spec, earlier []dataset.Column) (*P
 	}
 	for _, g := range p.guesses {
 		g.chooseRole()
-		g.chooseEncoding(p.Spec.Table.SortedColumn, p.earlierColumns != nil)
+		g.chooseEncoding(p.Spec.Table, p.earlierColumns != nil)
 	}
 	p.chooseTimeColumn()
 	p.Spec.Version, p.Spec.Mapping.AddFields, p.Spec.Mapping.Columns = dataset.Version, false, p.columns()

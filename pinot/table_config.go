@@ -27,6 +27,10 @@ type TableConfig struct {
 	Dedup     *DedupConfig     `json:"dedupConfig,omitempty"`
 	Task      *TaskConfig      `json:"task,omitempty"`
 	Metadata  Metadata         `json:"metadata"`
+
+	IsDimension bool `json:"isDimTable,omitempty"`
+	// Overrides is laid over the rest when the config is written as JSON.
+	Overrides Patch `json:"-"`
 }
 
 // SegmentsConfig sets the time column, replication and retention. Pinot spells these numbers as strings.
@@ -59,6 +63,8 @@ type IndexConfig struct {
 	JSONIndexColumns     []string         `json:"jsonIndexColumns,omitempty"`
 	VarLengthDictionary  []string         `json:"varLengthDictionaryColumns,omitempty"`
 	Partition            *PartitionConfig `json:"segmentPartitionConfig,omitempty"`
+	StarTrees            []StarTreeConfig `json:"starTreeIndexConfigs,omitempty"`
+	DynamicStarTrees     bool             `json:"enableDynamicStarTreeCreation,omitempty"`
 }
 
 // PartitionConfig says how rows are spread over segments, by column name.
@@ -80,6 +86,7 @@ type FieldConfig struct {
 	IndexTypes       []string          `json:"indexTypes,omitempty"`
 	CompressionCodec string            `json:"compressionCodec,omitempty"`
 	Properties       map[string]string `json:"properties,omitempty"`
+	Timestamp        *TimestampConfig  `json:"timestampConfig,omitempty"`
 }
 
 // RoutingConfig lets brokers skip segments by "time" or "partition".
