@@ -17,11 +17,11 @@ dev: generate ## Run the whole product on this machine
 emulators: ## Install the servers that the connectors are tested against
 	@set -e; for script in .ci/install-*; do bash "$$script"; done
 
-test: ## Run every test, against a real Postgres and Pinot
+test: ## Run every test, against a real Postgres, Pinot and Kafka
 	go run ./testenv/run $(ARGS)
 
 quick: ## Run the tests that need no service
-	CI= DECANT_TEST_CONTROLLER= DECANT_TEST_BROKER= DECANT_TEST_DATABASE_URL= go test -short $(or $(ARGS),./...)
+	CI= DECANT_TEST_CONTROLLER= DECANT_TEST_BROKER= DECANT_TEST_DATABASE_URL= DECANT_TEST_KAFKA= DECANT_TEST_KAFKA_SECURITY= go test -short $(or $(ARGS),./...)
 
 lint: $(LINT) ## Run go vet and golangci-lint
 	go vet ./...

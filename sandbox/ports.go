@@ -53,32 +53,40 @@ func (p *pinotPorts) all() []*int {
 // reservePorts returns the folder's saved ports, completed with free ones for at least that many servers.
 func reservePorts(ctx context.Context, dir *folder, servers int) (pinotPorts, error) {
 	var ports pinotPorts
+	err := keepPorts(ctx, dir, "Pinot", &ports, func() []*int {
+		for len(ports.Servers) < servers {
+			ports.Servers = append(ports.Servers, serverPorts{})
+		}
+		return ports.all()
+	})
+	return ports, err
+}
+
+// keepPorts reads the folder's saved ports, gives a free one to each that needed lists and that is still zero, and saves them.
+func keepPorts[P pinotPorts | kafkaPorts](ctx context.Context, dir *folder, service string, ports *P, needed func() []*int) error {
 	saved, err := os.ReadFile(dir.join(portsFile))
 	if err == nil {
-		err = json.Unmarshal(saved, &ports)
+		err = json.Unmarshal(saved, ports)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return ports, problem.New(problem.Invalid, "Cannot read %s (%v): restore it, or pass another --data-dir.", dir.join(portsFile), err).Because(err)
-	}
-	for len(ports.Servers) < servers {
-		ports.Servers = append(ports.Servers, serverPorts{})
+		return problem.New(problem.Invalid, "Cannot read %s (%v): restore it, or pass another --data-dir.", dir.join(portsFile), err).Because(err)
 	}
 	var taken []int
-	for _, port := range ports.all() {
+	for _, port := range needed() {
 		if *port == 0 {
 			if *port, err = freePort(ctx, taken); err != nil {
-				return ports, err
+				return err
 			}
 		} else if err := tryListen(ctx, *port); err != nil {
-			return ports, problem.New(problem.Conflict, "Port %d is in use and the Pinot in %s needs it: stop the program that holds it, or pass another --data-dir.", *port, dir.path).Because(err)
+			return problem.New(problem.Conflict, "Port %d is in use and the %s in %s needs it: stop the program that holds it, or pass another --data-dir.", *port, service, dir.path).Because(err)
 		}
 		taken = append(taken, *port)
 	}
 	content, err := json.MarshalIndent(ports, "", "  ")
 	if err != nil {
-		return ports, err
+		return err
 	}
-	return ports, dir.write(portsFile, content)
+	return dir.write(portsFile, content)
 }
 
 func freePort(ctx context.Context, taken []int) (int, error) {

@@ -17,7 +17,7 @@ const (
 	DatabaseVariable   = "DECANT_TEST_DATABASE_URL"
 )
 
-const howToRun = "run the tests with `go run ./testenv/run`, which starts Postgres and Pinot"
+const howToRun = "run the tests with `go run ./testenv/run`, which starts Postgres, Pinot and Kafka"
 
 func variable(t testing.TB, name string) string {
 	t.Helper()

@@ -16,6 +16,8 @@ const (
 	PinotCluster Set = "pinot-0.11.0"
 	// PinotLibraries is pinot-core 1.5.1 with what it depends on: enough to read and query segments, not to run a cluster.
 	PinotLibraries Set = "pinot-1.5.1"
+	// KafkaBroker is a Kafka 4.4.0 broker.
+	KafkaBroker Set = "kafka-4.4.0"
 	// JavaCompiler is the Eclipse compiler, which needs only a JRE.
 	JavaCompiler Set = "ecj"
 	// Postgres holds one archive of the server for each supported platform.

@@ -1,4 +1,4 @@
-// Command run starts Postgres and a Pinot with two servers, runs `go test` against them and stops them.
+// Command run starts Postgres, Kafka and a Pinot with two servers, runs `go test` against them and stops them.
 //
 //	go run ./testenv/run [go test arguments]    # by default ./...
 //	go run ./testenv/run -serve                 # prints the variables and stays, for many runs of plain `go test`
@@ -20,6 +20,7 @@ import (
 
 	"decant/sandbox"
 	"decant/testenv"
+	"decant/testenv/securekafka"
 )
 
 func main() {
@@ -50,6 +51,14 @@ func run(ctx context.Context, args []string) (err error) {
 		defer func() { err = errors.Join(err, pinot.Err(), pinot.Stop()) }()
 		fmt.Fprintln(os.Stderr, "Pinot logs to", pinot.LogFile)
 		variables = append(variables, testenv.ControllerVariable+"="+pinot.Controller, testenv.BrokerVariable+"="+pinot.Broker)
+	}
+	if os.Getenv(testenv.KafkaVariable) == "" {
+		kafka, startErr := securekafka.Start(ctx, os.Stderr)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, kafka.Err(), kafka.Stop()) }()
+		variables = append(variables, testenv.KafkaVariable+"="+kafka.Address, testenv.KafkaSecurityVariable+"="+kafka.SecurityFile)
 	}
 	if slices.Equal(args, []string{"-serve"}) {
 		for _, variable := range variables {
