@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"decant/dataset"
@@ -17,11 +16,11 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 		l.progress.begin(Verifying, 0, "")
 		return publish.Confirm(ctx, l.client, l.draft.Name, publishedInputs(f.inputs))
 	}
-	dir, err := os.MkdirTemp(l.TempDir, "decant-segments-")
+	dir, err := newScratch(l.TempDir)
 	if err != nil {
-		return diskProblem(err)
+		return err
 	}
-	defer os.RemoveAll(dir)
+	defer dir.remove()
 	carried, err := l.carry(ctx, f, l.rewrite)
 	defer carried.release()
 	if err != nil {
@@ -29,7 +28,7 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 	}
 	outlets := append(f.outlets(), carried.outlet)
 	set := l.planSegments(f, outlets, carried.inputs)
-	if err := set.build(ctx, dir); err != nil {
+	if err := set.build(ctx, dir.path); err != nil {
 		return err
 	}
 	l.progress.begin(Uploading, 0, "")
@@ -37,12 +36,12 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 		return err
 	}
 	request := publish.Request{
-		Attempt: set.attempt, Segments: set.segments, Replaces: l.rewrite.names(), Again: l.Again, Nulls: map[string]int64{}, Progress: l.reportStep,
+		Attempt: set.attempt, Segments: set.segments, Replaces: l.rewrite.names(), Again: l.Again, Nulls: map[string]int64{},
 	}
 	for i, column := range f.Spec.Mapping.Stored() {
 		request.Nulls[column.Name] = f.nulls(i) + carried.nulls[i]
 	}
-	if err = publish.Publish(ctx, l.client, request); errors.Is(err, publish.ErrAlreadyHeld) || errors.Is(err, publish.ErrMoved) {
+	if err = l.swap(ctx, l.client, request); errors.Is(err, publish.ErrAlreadyHeld) || errors.Is(err, publish.ErrMoved) {
 		return errOvertaken
 	} else if err != nil {
 		return err
@@ -84,9 +83,4 @@ func (l *load) createTable(ctx context.Context, spec dataset.Spec) error {
 		}
 	}
 	return err
-}
-
-func (l *load) reportStep(step publish.Step, done, total int64) {
-	stages := map[publish.Step]Stage{publish.Uploading: Uploading, publish.Loading: Publishing, publish.Verifying: Verifying}
-	l.progress.update(func(p *Progress) { p.Stage, p.Done, p.Total, p.Note = stages[step], done, total, "" })
 }

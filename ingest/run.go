@@ -32,6 +32,10 @@ type Options struct {
 	Strict bool
 	// Follow is set by a sync.
 	Follow *Follow
+	// Keeper, if set, is given what the run replaces, so that it can be undone.
+	Keeper Keeper
+	// ConfirmExpiry stops the run with a Question if some of its rows are older than the table's retention.
+	ConfirmExpiry bool
 }
 
 // run is what Build and Load share: the way from inputs to staged rows that are fit to publish.

@@ -35,6 +35,8 @@ type segmentSet struct {
 	inputs   []Input
 	progress *reporter
 	segments []publish.Segment
+	// name, if set, names the segments in place of the attempt.
+	name func(n int, firstDay, lastDay string) string
 }
 
 func segmentLimits(table dataset.Table) staging.Limits {
@@ -65,13 +67,7 @@ func publishedInputs(inputs []Input) []publish.Input {
 	return published
 }
 
-func (s *segmentSet) names() []string {
-	names := make([]string, len(s.segments))
-	for i, built := range s.segments {
-		names[i] = built.Name
-	}
-	return names
-}
+func (s *segmentSet) names() []string { return namesOf(s.segments) }
 
 // build writes the segments into dir, one per worker at a time and the largest first.
 func (s *segmentSet) build(ctx context.Context, dir string) error {
@@ -138,6 +134,9 @@ func (b *segmentBuilder) build(ctx context.Context, n int, dir string) error {
 		firstDay, lastDay = spellDay(cut.FirstDay), spellDay(cut.LastDay)
 	}
 	name := b.attempt.SegmentName(n, firstDay, lastDay)
+	if b.name != nil {
+		name = b.name(n, firstDay, lastDay)
+	}
 	provenance := b.provenance(n)
 	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: provenance.Custom()})
 	b.writer.Reserve(int(cut.Bytes / 2))

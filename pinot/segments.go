@@ -41,6 +41,7 @@ type SegmentMetadata struct {
 	Rows, Bytes int64
 	// StartTime and EndTime are inclusive, in epoch milliseconds; both are 0 without a time range.
 	StartTime, EndTime int64
+	CRC                string
 	Custom             map[string]string
 }
 
@@ -50,12 +51,13 @@ type storedMetadata struct {
 	Start  string `json:"segment.start.time"`
 	End    string `json:"segment.end.time"`
 	Unit   string `json:"segment.time.unit"`
+	CRC    string `json:"segment.crc"`
 	Custom string `json:"custom.map"`
 }
 
 func (m storedMetadata) parse() SegmentMetadata {
 	// Other tools write these records too, so what cannot be read counts as absent.
-	var parsed SegmentMetadata
+	parsed := SegmentMetadata{CRC: m.CRC}
 	parsed.Rows, _ = strconv.ParseInt(m.Rows, 10, 64)
 	parsed.Bytes, _ = strconv.ParseInt(m.Bytes, 10, 64)
 	parsed.StartTime, parsed.EndTime = millisOf(m.Start, m.Unit), millisOf(m.End, m.Unit)

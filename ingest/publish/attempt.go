@@ -19,6 +19,8 @@ type Attempt struct {
 	// before any of its segments exists.
 	ID, Digest   string
 	Fingerprints []string
+	// Span is a backfill's range. Backfills whose ranges overlap are rivals.
+	Span Span
 }
 
 const (
@@ -64,8 +66,12 @@ func (a Attempt) SegmentName(n int, firstDay, lastDay string) string {
 }
 
 func (a Attempt) named(segment string) bool {
-	return digestIn(segment) != "" && strings.Contains(segment, "_"+a.Digest+"_"+a.ID+"_")
+	return digestIn(segment) != "" && strings.Contains(segment, a.Mark())
 }
+
+// WrittenPrefix starts the name of a segment that is uploaded alone, without a lineage entry. One that arrives after a
+// backfill's plan counts as later than the backfill, so that steady writes cannot keep it from running.
+func WrittenPrefix(table string) string { return table + "_write_" }
 
 // digestIn returns "" for a segment that another tool named.
 func digestIn(segment string) string {

@@ -20,7 +20,14 @@ type Input struct {
 	Fingerprint string `json:"fingerprint"`
 	// Rows counts this input's rows in the segment; from Held, in the table.
 	Rows int64 `json:"rows"`
+	// Covers is set for the input of a backfill, to its range.
+	Covers Span `json:"covers,omitzero"`
+	// Lost has the ranges in which backfills have replaced rows of this input, or of an earlier version of it.
+	Lost Spans `json:"lost,omitempty"`
 }
+
+// OtherRows is the name and the fingerprint of the input that stands for rows carried over from segments that record none.
+const OtherRows = "other rows"
 
 // Provenance is what a segment records about its origin.
 type Provenance struct {
@@ -28,6 +35,8 @@ type Provenance struct {
 	// Inputs are in the order of the segment's rows, unless Sorted.
 	Inputs []Input `json:"inputs"`
 	Sorted bool    `json:"sorted,omitempty"`
+	// Span is set by a backfill, to its range.
+	Span Span `json:"span,omitzero"`
 }
 
 const (

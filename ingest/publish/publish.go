@@ -20,6 +20,8 @@ type Segment struct {
 	// Name comes from the Attempt's SegmentName.
 	Name, Path  string
 	Bytes, Rows int64
+	// Fetch, if set, stands in for Path: it brings the archive to this machine until release is called.
+	Fetch func(ctx context.Context) (path string, release func(), err error)
 }
 
 // Step is a stage of publishing.
@@ -43,6 +45,13 @@ type Request struct {
 	Again bool
 	// Nulls has, for each column to check, its null rows in all the segments.
 	Nulls map[string]int64
+	// Deliver, if set, puts the Segments into Pinot in place of uploading them, and returns them with their Rows. It
+	// stops when stillOpen fails, and must not return while a segment may still arrive.
+	Deliver func(ctx context.Context, stillOpen func(context.Context) error) ([]Segment, error)
+	// Guard, if set, has the last word before the entry is completed.
+	Guard func(ctx context.Context) error
+	// Yield fails with a Conflict where the load would otherwise revert another entry on the segments to replace.
+	Yield bool
 	// Progress may be nil. It is called by one goroutine at a time, and never after Publish returns.
 	Progress func(step Step, done, total int64)
 }
@@ -129,7 +138,7 @@ func (p *publication) complete(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.upload(ctx); err != nil {
+	if err := p.deliver(ctx); err != nil {
 		return err
 	}
 	if err := p.awaitOnline(ctx); err != nil {
@@ -138,6 +147,11 @@ func (p *publication) complete(ctx context.Context) error {
 	// A rival with only some of the same inputs can be recognised only by its uploads, so look again.
 	if err := p.settleRivals(ctx); err != nil {
 		return err
+	}
+	if p.Guard != nil {
+		if err := p.Guard(ctx); err != nil {
+			return err
+		}
 	}
 	return p.end(ctx, id)
 }

@@ -16,10 +16,16 @@ import (
 // published; Holdings tells what the table has now.
 var ErrMoved = errors.New("a segment to replace is gone")
 
+// Moved returns the error of a run that finds a segment other than it had planned with.
+func Moved(table, segment string) error {
+	return problem.New(problem.Conflict, "Segment %s of table %s has been added, replaced or deleted meanwhile, so this run published nothing. Run it again.",
+		segment, table).Because(ErrMoved)
+}
+
 func (p *publication) checkReplaceable(view survey) error {
 	for _, name := range p.Replaces {
 		if !view.shown[name] {
-			return problem.New(problem.Conflict, "Segment %s of table %s has been replaced or deleted meanwhile, so this run published nothing. Run it again.", name, p.table).Because(ErrMoved)
+			return Moved(p.table, name)
 		}
 	}
 	return nil
@@ -45,6 +51,9 @@ func (p *publication) freeReplaced(ctx context.Context) error {
 		if len(entry.To) == 0 || slices.ContainsFunc(entry.To, isForeign) {
 			return problem.New(problem.Conflict, "Another tool is replacing the same segments of table %s (lineage entry %s). Wait for it to finish, or revert that entry.", p.table, entry.ID)
 		}
+		if p.Yield {
+			return problem.New(problem.Conflict, "Another run is replacing the same segments of table %s. Try again when it has ended.", p.table)
+		}
 	}
 	for _, entry := range blocking {
 		if err := p.takeOver(ctx, entry); err != nil {
@@ -56,13 +65,15 @@ func (p *publication) freeReplaced(ctx context.Context) error {
 
 // takeOver reverts an entry before this run can have one of its own. Meanwhile it keeps open an empty entry with
 // the other's digest, so that the other run, if it is just finishing, sees a rival and does not report success.
+// That entry also has this run's digest, so that a retry clears it away should the process die here.
 func (p *publication) takeOver(ctx context.Context, entry pinot.LineageEntry) error {
 	notice := NewAttempt(p.table, "", nil)
-	notice.Digest = digestIn(entry.To[0])
+	own := notice
+	own.Digest, notice.Digest = p.Attempt.Digest, digestIn(entry.To[0])
 	sending, cancel := outlive(ctx, p.grace)
 	defer cancel()
 	name := notice.SegmentName(0, "", "")
-	_, refusal := p.client.StartReplace(sending, p.table, nil, []string{name})
+	_, refusal := p.client.StartReplace(sending, p.table, nil, []string{name, own.SegmentName(1, "", "")})
 	lineage, err := p.client.Lineage(sending, p.table)
 	if err != nil {
 		return err
@@ -88,6 +99,7 @@ func (p *publication) addPlaceholder() (path string, err error) {
 	name := p.Attempt.SegmentName(0, "", "")
 	summary, err := segment.WriteEmpty(file, segment.Meta{Name: name, Table: p.table})
 	p.Segments, p.names, p.Nulls = []Segment{{Name: name, Path: file.Name(), Bytes: summary.Bytes}}, []string{name}, nil
+	p.Deliver = nil
 	return file.Name(), errors.Join(err, file.Close())
 }
 

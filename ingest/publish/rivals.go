@@ -65,14 +65,15 @@ func (p *publication) wouldDouble(segment record) bool {
 }
 
 // isRival reports whether entry is an unfinished one of Decant's, with the same set of inputs or an uploaded segment
-// that holds one of them.
+// that holds one of them or backfills some of the same range.
 func (p *publication) isRival(entry pinot.LineageEntry) bool {
 	foreign := func(name string) bool { return isForeign(name) || p.Attempt.named(name) }
 	if entry.State != pinot.InProgress || slices.ContainsFunc(entry.To, foreign) {
 		return false
 	}
 	return slices.ContainsFunc(entry.To, func(name string) bool {
-		return digestIn(name) == p.Attempt.Digest || p.surveyor.records[name].holdsAny(p.Attempt.Fingerprints)
+		uploaded := p.surveyor.records[name]
+		return digestIn(name) == p.Attempt.Digest || uploaded.holdsAny(p.Attempt.Fingerprints) || uploaded.Span.Overlaps(p.Attempt.Span)
 	})
 }
 

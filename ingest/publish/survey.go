@@ -25,18 +25,18 @@ func held(ctx context.Context, client *pinot.Client, table string, counts func(P
 	if err != nil {
 		return nil, err
 	}
-	totals := map[Input]int64{}
+	type identity struct{ name, fingerprint string }
+	totals := map[identity]int64{}
 	for _, segment := range view.visible {
 		if counts(segment.Provenance) {
 			for _, input := range segment.Inputs {
-				totals[Input{Name: input.Name, Fingerprint: input.Fingerprint}] += input.Rows
+				totals[identity{input.Name, input.Fingerprint}] += input.Rows
 			}
 		}
 	}
 	inputs := make([]Input, 0, len(totals))
 	for input, rows := range totals {
-		input.Rows = rows
-		inputs = append(inputs, input)
+		inputs = append(inputs, Input{Name: input.name, Fingerprint: input.fingerprint, Rows: rows})
 	}
 	slices.SortFunc(inputs, func(a, b Input) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Fingerprint, b.Fingerprint))
@@ -51,7 +51,13 @@ type Holding struct {
 	Rows, Bytes, StartTime, EndTime int64
 	// Provenance is nil for another tool's segment.
 	Provenance *Provenance
+	// CRC changes when another tool overwrites the segment.
+	CRC    string
+	former string
 }
+
+// Span returns the instants from the segment's first row to its last.
+func (h Holding) Span() Span { return Span{h.StartTime, h.EndTime + 1} }
 
 // Holdings returns the segments that queries see, by name.
 func Holdings(ctx context.Context, client *pinot.Client, table string) ([]Holding, error) {
@@ -63,7 +69,10 @@ func Holdings(ctx context.Context, client *pinot.Client, table string) ([]Holdin
 	}
 	holdings := make([]Holding, len(view.visible))
 	for i, r := range view.visible {
-		holdings[i] = Holding{Name: r.name, Rows: r.stored.Rows, Bytes: r.stored.Bytes, StartTime: r.stored.StartTime, EndTime: r.stored.EndTime}
+		holdings[i] = Holding{
+			Name: r.name, Rows: r.stored.Rows, Bytes: r.stored.Bytes, StartTime: r.stored.StartTime, EndTime: r.stored.EndTime,
+			CRC: r.stored.CRC, former: r.former,
+		}
 		if r.ours {
 			holdings[i].Provenance = &r.Provenance
 		}
@@ -76,6 +85,7 @@ type record struct {
 	name   string
 	stored pinot.SegmentMetadata
 	ours   bool
+	former string
 	Provenance
 }
 
@@ -159,16 +169,17 @@ func (s *surveyor) readRecords(ctx context.Context, names []string) error {
 		return err
 	}
 	for name, metadata := range found {
-		_, ours := metadata.Custom[provenanceKey]
-		if ours = ours && !isForeign(name); !ours {
+		if isForeign(name) {
 			metadata.Custom = nil // A tool that merges segments may copy one's record.
 		}
+		_, ours := metadata.Custom[provenanceKey]
+		former := metadata.Custom[formerKey]
 		provenance, err := parseProvenance(metadata.Custom)
 		if err != nil {
 			return problem.New(problem.Conflict, "Segment %s has a damaged record of its inputs, so a load could double its rows. Delete that segment and load its files again.", name).Because(err)
 		}
 		metadata.Custom = nil
-		s.records[name] = record{name: name, stored: metadata, ours: ours, Provenance: provenance}
+		s.records[name] = record{name: name, stored: metadata, ours: ours, former: former, Provenance: provenance}
 	}
 	return nil
 }

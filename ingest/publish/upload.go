@@ -15,6 +15,17 @@ import (
 
 const parallelUploads = 4
 
+func (p *publication) deliver(ctx context.Context) error {
+	if p.Deliver == nil {
+		return p.upload(ctx)
+	}
+	segments, err := p.Deliver(ctx, p.checkStillOpen)
+	if err == nil {
+		p.Segments = segments
+	}
+	return p.blameRival(ctx, err)
+}
+
 // upload returns only when no upload is under way any more.
 func (p *publication) upload(ctx context.Context) error {
 	meter := &uploadMeter{report: p.report, sent: make([]int64, len(p.Segments))}
@@ -28,6 +39,14 @@ func (p *publication) upload(ctx context.Context) error {
 	group.SetLimit(parallelUploads)
 	for i, segment := range p.Segments {
 		group.Go(func() error {
+			if segment.Fetch != nil {
+				path, release, err := segment.Fetch(running)
+				if err != nil {
+					return err
+				}
+				defer release()
+				segment.Path = path
+			}
 			if err := p.checkStillOpen(running); err != nil {
 				return err
 			}

@@ -46,6 +46,22 @@ func confirm(ctx context.Context, client *pinot.Client, table string, inputs []I
 	return want.await(ctx, limit)
 }
 
+// ConfirmSwap checks that the added segments are online and answer with the rows they record, and the replaced ones with none.
+func ConfirmSwap(ctx context.Context, client *pinot.Client, table string, added, replaced []string) error {
+	records, err := client.SegmentMetadata(ctx, table, added)
+	if err != nil {
+		return err
+	}
+	want, limit := expectation{client: client, table: table, segments: added, gone: replaced}, usualPatience().verify
+	for _, record := range records {
+		want.rows += record.Rows
+	}
+	if err := awaitOnline(ctx, client, table, added, limit, func(int) {}); err != nil {
+		return err
+	}
+	return want.await(ctx, limit)
+}
+
 func (p *publication) verify(ctx context.Context) error {
 	total := int64(len(p.names))
 	p.report(Verifying, 0, total)

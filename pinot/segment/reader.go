@@ -1,16 +1,12 @@
 package segment
 
 import (
-	"archive/tar"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"strconv"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
 	"decant/batch"
@@ -27,12 +23,6 @@ type Reader struct {
 	zstd     *zstd.Decoder
 }
 
-const (
-	maxArchiveBytes = 4 << 30
-	// trustedSize is how much is allocated on the word of a tar header.
-	trustedSize = 256 << 20
-)
-
 var errDamaged = errors.New("an index does not fit its metadata")
 
 func unreadable(cause error) error {
@@ -46,33 +36,6 @@ func Open(archive io.Reader) (*Reader, error) {
 		return nil, unreadable(err)
 	}
 	return newReader(files)
-}
-
-func unpack(archive io.Reader) (map[string][]byte, error) {
-	plain, err := gzip.NewReader(archive)
-	if err != nil {
-		return nil, err
-	}
-	limited := io.LimitReader(plain, maxArchiveBytes)
-	files, entries := map[string][]byte{}, tar.NewReader(limited)
-	for {
-		header, err := entries.Next()
-		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, limited) // The checksum comes last.
-			return files, err
-		}
-		if err != nil {
-			return nil, err
-		}
-		if header.Typeflag != tar.TypeReg {
-			continue
-		}
-		content := bytes.NewBuffer(make([]byte, 0, min(header.Size, trustedSize)+bytes.MinRead))
-		if _, err := content.ReadFrom(io.LimitReader(entries, maxArchiveBytes)); err != nil {
-			return nil, err
-		}
-		files[path.Base(header.Name)] = content.Bytes()
-	}
 }
 
 func newReader(files map[string][]byte) (*Reader, error) {
