@@ -17,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"decant/testenv/emulator"
 )
 
 // The buckets that a Server has from the start.
@@ -59,9 +61,9 @@ func newServer(port string) *Server {
 // Start starts SeaweedFS, which checks signatures and permissions. That takes about 16 seconds, so let subtests share it.
 func Start(t testing.TB) *Server {
 	t.Helper()
-	weed := program(t, "seaweedfs-4.18", "weed")
+	weed := emulator.Program(t, "seaweedfs-4.18", "weed")
 	dir := shortTempDir(t)
-	ports := freePorts(t, 4)
+	ports := emulator.FreePorts(t, 4)
 	s := newServer(ports[0])
 	identities := fmt.Sprintf(`{"identities": [
 		{"name": "admin", "credentials": [{"accessKey": %q, "secretKey": %q}], "actions": ["Admin", "Read", "Write", "List"]},
@@ -89,17 +91,17 @@ func Start(t testing.TB) *Server {
 			}
 		}
 	})
-	launch(t, dir, s.ready, []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}, command...)
+	emulator.Launch(t, dir, s.ready, []string{"WEED_MASTER_VOLUME_GROWTH_COPY_1=1"}, command...)
 	return s
 }
 
 // StartMoto starts moto, a stand-in that also serves STS at its Endpoint. It accepts any keys and any role.
 func StartMoto(t testing.TB) *Server {
 	t.Helper()
-	moto := program(t, "moto-5.2.7", "moto_server")
-	port := freePorts(t, 1)[0]
+	moto := emulator.Program(t, "moto-5.2.7", "moto_server")
+	port := emulator.FreePorts(t, 1)[0]
 	s := newServer(port)
-	launch(t, shortTempDir(t), s.ready, nil, moto, "-H", "127.0.0.1", "-p", port)
+	emulator.Launch(t, shortTempDir(t), s.ready, nil, moto, "-H", "127.0.0.1", "-p", port)
 	return s
 }
 

@@ -1,4 +1,5 @@
-package s3server
+// Package emulator runs the servers that `make emulators` installs, each for the length of one test.
+package emulator
 
 import (
 	"context"
@@ -17,8 +18,8 @@ import (
 
 const startTime = 3 * time.Minute
 
-// program returns the path of what .ci/install-s3 installed. Without it the test is skipped, or fails in CI.
-func program(t testing.TB, folder, name string) string {
+// Program returns the path of what a script in .ci installed. Without it the test is skipped, or fails in CI.
+func Program(t testing.TB, folder, name string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip(name + " is not started with -short")
@@ -41,9 +42,9 @@ func program(t testing.TB, folder, name string) string {
 	return filepath.Join(root, "bin", name)
 }
 
-// freePorts returns pairs of loopback ports that were free a moment ago, below those given to outgoing connections.
+// FreePorts returns pairs of loopback ports that were free a moment ago, below those given to outgoing connections.
 // The second of a pair is 10,000 above the first, which is where SeaweedFS expects a service's gRPC port.
-func freePorts(t testing.TB, pairs int) []string {
+func FreePorts(t testing.TB, pairs int) []string {
 	var ports []string
 	for attempt := 0; len(ports) < 2*pairs; attempt++ {
 		require.Less(t, attempt, 1000, "no loopback port is free")
@@ -62,9 +63,9 @@ func freePorts(t testing.TB, pairs int) []string {
 	return ports
 }
 
-// launch runs a server in dir, with none of this process's environment, until the test ends. It returns once ready does
+// Launch runs a server in dir, with none of this process's environment, until the test ends. It returns once ready does
 // without an error.
-func launch(t testing.TB, dir string, ready func(context.Context) error, env []string, command ...string) {
+func Launch(t testing.TB, dir string, ready func(context.Context) error, env []string, command ...string) {
 	t.Helper()
 	// The shell kills its own process group when its input closes, which happens even if the test binary is killed.
 	const script = `("$@" </dev/null; kill -KILL 0) & read -r _; kill -KILL 0`
@@ -72,7 +73,7 @@ func launch(t testing.TB, dir string, ready func(context.Context) error, env []s
 	log, err := os.Create(logPath)
 	require.NoError(t, err)
 	defer log.Close()
-	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", script, "s3server"}, command...)...)
+	cmd := exec.CommandContext(context.Background(), "/bin/sh", append([]string{"-c", script, "emulator"}, command...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
 	cmd.Env = append([]string{"HOME=" + dir, "TMPDIR=" + dir, "AWS_EC2_METADATA_DISABLED=true"}, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
