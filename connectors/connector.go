@@ -13,6 +13,8 @@ type Connector struct {
 	Files  bool `json:"files"`
 	Rows   bool `json:"rows"`
 	Stream bool `json:"stream"`
+	// Connectionless marks a kind that has no connections, since its data is sent to Decant.
+	Connectionless bool `json:"connectionless,omitempty"`
 	// PathExample shows how a Selection's Path is written.
 	PathExample string `json:"path_example,omitempty"`
 	// Open takes valid Values with their defaults filled in. It does not contact the source.

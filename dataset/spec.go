@@ -17,6 +17,7 @@ type Spec struct {
 	Mapping Mapping `json:"mapping,omitzero" yaml:"mapping,omitempty"`
 	Table   Table   `json:"table,omitzero" yaml:"table,omitempty"`
 	Sync    Sync    `json:"sync,omitzero" yaml:"sync,omitempty"`
+	Writes  Writes  `json:"writes,omitzero" yaml:"writes,omitempty"`
 }
 
 // Reader overrides what is otherwise detected, file by file. It converts to formats.Options, which

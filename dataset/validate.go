@@ -33,6 +33,7 @@ func (s Spec) Validate() error {
 	s.validateTable(&faults)
 	s.validateTuning(&faults)
 	s.validateSync(&faults)
+	s.validateWrites(&faults)
 	return faults.Err()
 }
 

@@ -6,14 +6,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"decant/connectors"
-	"decant/connectors/upload"
 	"decant/service"
 	"decant/web"
 )
 
 // kinds lists the sources that need a connection.
 func (s *site) kinds() connectors.Registry {
-	return slices.DeleteFunc(slices.Clone(s.service.Registry()), func(c connectors.Connector) bool { return c.Kind == upload.Kind })
+	return slices.DeleteFunc(slices.Clone(s.service.Registry()), func(c connectors.Connector) bool { return c.Connectionless })
 }
 
 func (s *site) connection(c echo.Context, id string) (service.Connection, connectors.Connector, error) {

@@ -13,12 +13,16 @@ import (
 
 // chooseConnection makes a draft read from a connection or, if the request names none, from uploads again.
 func (s *site) chooseConnection(c echo.Context) error {
+	return s.chooseSource(c, dataset.Source{Connection: c.QueryParam("connection")}, dataset.Writes{})
+}
+
+func (s *site) chooseSource(c echo.Context, source dataset.Source, writes dataset.Writes) error {
 	id, err := s.draftForSource(c)
 	if err != nil {
 		return err
 	}
 	_, err = s.service.EditDraft(c.Request().Context(), actor(c), id, 0, func(spec *dataset.Spec) error {
-		spec.Source, spec.Sync = dataset.Source{Connection: c.QueryParam("connection")}, dataset.Sync{}
+		spec.Source, spec.Sync, spec.Writes = source, dataset.Sync{}, writes
 		return nil
 	})
 	if err != nil {

@@ -16,5 +16,8 @@ func (s *site) launchDraft(c echo.Context) error {
 	if err != nil {
 		return s.showOutcome(c, placeOf(c), web.LaunchForm, err)
 	}
+	if run.Kind == service.OpenRun {
+		return redirect(c, web.DatasetPath(run.DatasetID))
+	}
 	return redirect(c, web.RunPath(run.ID))
 }

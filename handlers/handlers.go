@@ -73,6 +73,8 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/datasets/:id/resume", s.resumeSync)
 	private.POST("/datasets/:id/drift", s.answerDrift)
 
+	s.routeWrites(private)
+
 	private.GET("/connections", s.listConnections)
 	private.GET("/connections/new", s.editConnection)
 	private.GET("/connections/:id", s.showConnection)

@@ -142,6 +142,8 @@ func (w *Worker) perform(ctx context.Context, a *attempt) (err error) {
 	switch a.run.Kind {
 	case store.LoadRun, store.MendRun, store.SyncRun:
 		return w.load(ctx, a)
+	case store.OpenRun:
+		return w.openForWrites(ctx, a)
 	case store.DeleteRun:
 		return w.dropTable(ctx, a)
 	default:

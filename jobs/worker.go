@@ -68,6 +68,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	if err := w.queue.client.Start(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
+	defer w.publishWrites(ctx)()
 	w.keepHouse(ctx)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()

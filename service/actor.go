@@ -17,6 +17,8 @@ type Actor struct {
 	Role   Role   `json:"role"`
 
 	sessionHash string
+	// writesTo is the dataset of a write token.
+	writesTo string
 }
 
 // right is the least that a role must grant for an operation.

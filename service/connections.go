@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"decant/connectors"
-	"decant/connectors/upload"
 	"decant/problem"
 	"decant/store"
 )
@@ -132,8 +131,8 @@ func (s *Service) settingsOver(stored Connection, input ConnectionInput) (connec
 	switch {
 	case err != nil:
 		return connector, nil, err
-	case connector.Kind == upload.Kind:
-		return connector, nil, problem.New(problem.Invalid, "Uploads need no connection. Add the files to a draft.").At("kind")
+	case connector.Connectionless:
+		return connector, nil, problem.New(problem.Invalid, "Uploads and the Write API need no connection. Add files to a draft.").At("kind")
 	case stored.Kind == "":
 		return connector, input.Settings, nil
 	case stored.Kind != connector.Kind:

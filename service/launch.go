@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"decant/connectors/upload"
+	"decant/connectors/writeapi"
 	"decant/dataset"
 	"decant/store"
 )
@@ -57,6 +58,9 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 		if selects(draft.Spec) {
 			run = Run{Kind: SyncRun}
 		}
+		if draft.Kind == CreateDraft && draft.Spec.Writes.Enabled {
+			run.Kind = OpenRun
+		}
 		if draft.Kind == CreateDraft {
 			owner, err = createDataset(ctx, tx, actor, draft)
 			run.SpecVersion = owner.SpecVersion
@@ -81,6 +85,9 @@ func createDataset(ctx context.Context, tx store.Tx, actor Actor, draft Draft) (
 			return Dataset{}, err
 		}
 		created.Connector, created.ConnectionID = connection.Kind, connection.ID
+	}
+	if draft.Spec.Writes.Enabled {
+		created.Connector = writeapi.Kind
 	}
 	id, err := tx.InsertDataset(ctx, created)
 	if err != nil {

@@ -28,6 +28,7 @@ type Options struct {
 	// AdminToken, if set, is an administrator's bearer token.
 	AdminToken     string
 	MaxUploadBytes int64
+	Writes         WriteLimits
 	// Now is the clock by which sessions and links expire.
 	Now func() time.Time
 }
@@ -42,6 +43,7 @@ type Service struct {
 
 	adminTokenHash []byte
 	maxUploadBytes int64
+	writes         *writeGate
 	// hashing and inspecting bound the memory that password hashes and previews take at once.
 	hashing, inspecting *semaphore.Weighted
 	previews            *lru.Cache[previewKey, Preview]
@@ -57,8 +59,8 @@ func New(resources jobs.Resources, options Options) (*Service, error) {
 	cores := int64(runtime.GOMAXPROCS(0))
 	s := &Service{
 		resources: resources, db: resources.Store, queue: queue, now: options.Now,
-		maxUploadBytes: cmp.Or(options.MaxUploadBytes, DefaultMaxUploadBytes),
-		hashing:        semaphore.NewWeighted(cores), inspecting: semaphore.NewWeighted(2 * cores),
+		maxUploadBytes: cmp.Or(options.MaxUploadBytes, DefaultMaxUploadBytes), writes: newWriteGate(options.Writes),
+		hashing: semaphore.NewWeighted(cores), inspecting: semaphore.NewWeighted(2 * cores),
 	}
 	if s.previews, err = lru.New[previewKey, Preview](cachedPreviews); err != nil {
 		return nil, err

@@ -190,6 +190,8 @@ func (w *Wizard) rejectsNote() string {
 	note := number(r.Rejected) + " of the " + count(r.Read+r.Unnested, "row") + " read would be rejected. "
 	budget, err := dataset.ParseBudget(w.Report.Spec.Mapping.MaxRejected)
 	switch {
+	case w.fed():
+		return note + "Rows like them will not reach the table."
 	case err != nil || r.Rejected <= budget.Allowed(r.Read+r.Unnested):
 		return note + "The run will list them, to download or mend."
 	case w.Report.Sampled:

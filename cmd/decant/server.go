@@ -103,7 +103,7 @@ func (s *server) run(ctx context.Context) (err error) {
 	}
 	defer s.Store.Close()
 	svc, err := service.New(s.Resources, service.Options{
-		AdminToken: strings.TrimSpace(os.Getenv(adminTokenVariable)), MaxUploadBytes: s.maxUploadMB << 20,
+		AdminToken: strings.TrimSpace(os.Getenv(adminTokenVariable)), MaxUploadBytes: s.maxUploadMB << 20, Writes: s.writes.limits(),
 	})
 	if err != nil {
 		return err

@@ -41,6 +41,7 @@ type serverSettings struct {
 	maxUploadMB          int64
 	concurrency          int
 	allowAmbient         bool
+	writes               writeSettings
 }
 
 func (s *serverSettings) addStorageFlags(cmd *cobra.Command) {
@@ -65,6 +66,7 @@ func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 		flags.Int64Var(&s.maxUploadMB, "max-upload-mb", service.DefaultMaxUploadBytes>>20, "largest file to accept, in `MiB`")
 		allowVariables(flags, "listen", "public-url", "controller", "broker", "max-upload-mb")
 		cmd.MarkFlagsRequiredTogether("controller", "broker")
+		s.writes.addFlags(cmd)
 	} else {
 		flags.StringVar(&s.listen, "probe-listen", "", "`address` at which to serve /healthz, /readyz and /metrics")
 		allowVariables(flags, "probe-listen")
@@ -109,6 +111,8 @@ func (s *serverSettings) check() error {
 		return problem.New(problem.Usage, "--concurrency must be at least 1.")
 	case s.web && (s.maxUploadMB < 1 || s.maxUploadMB > maxUploadMB):
 		return problem.New(problem.Usage, "--max-upload-mb must be from 1 to %d.", maxUploadMB)
+	case s.web && s.writes.check() != nil:
+		return s.writes.check()
 	case s.publicURL != "" && (err != nil || public.Host == "" || strings.Trim(public.Path, "/") != "" || public.Scheme != "http" && public.Scheme != "https"):
 		return problem.New(problem.Usage, "--public-url must be a URL without a path, such as https://decant.example.com.")
 	}

@@ -7,6 +7,7 @@ import (
 	"decant/connectors/s3"
 	"decant/connectors/snowflake"
 	"decant/connectors/upload"
+	"decant/connectors/writeapi"
 )
 
 //go:generate go run ./internal/reference ../../docs/connectors.md
@@ -15,6 +16,7 @@ import (
 func Registry() connectors.Registry {
 	return connectors.Registry{
 		upload.Connector(),
+		writeapi.Connector(),
 		s3.Connector(),
 		bigquery.Connector(),
 		snowflake.Connector(),

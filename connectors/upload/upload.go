@@ -32,12 +32,13 @@ type File struct {
 // use New for one with files.
 func Connector() connectors.Connector {
 	return connectors.Connector{
-		Kind:        Kind,
-		Label:       "Upload",
-		Help:        "Files sent from your own machine.",
-		Settings:    []connectors.Setting{},
-		Files:       true,
-		PathExample: "orders.csv",
+		Kind:           Kind,
+		Label:          "Upload",
+		Help:           "Files sent from your own machine.",
+		Settings:       []connectors.Setting{},
+		Files:          true,
+		Connectionless: true,
+		PathExample:    "orders.csv",
 		Open: func(context.Context, connectors.Values, connectors.Environment) (connectors.DataSourceExplorer, error) {
 			return New(nil, nil), nil
 		},

@@ -61,6 +61,7 @@ func (s *server) routes() []route {
 	var described description
 	routes := slices.Concat(
 		s.accountRoutes(), s.clusterRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
+		s.writeRoutes(), s.healthRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,
 			func(c call) error { return c.JSON(http.StatusOK, described) }).open()),
@@ -85,7 +86,11 @@ func (s *server) serve(r route) echo.HandlerFunc {
 				return problem.New(problem.Unauthorized,
 					"Send the header \"Authorization: Bearer TOKEN\", with DECANT_ADMIN_TOKEN or a token from POST %s/sessions.", prefix)
 			}
-			if request.actor, err = s.service.Authenticate(request.ctx, strings.TrimSpace(token)); err != nil {
+			authenticate := s.service.Authenticate
+			if r.takesRows {
+				authenticate = s.service.AuthenticateWriter
+			}
+			if request.actor, err = authenticate(request.ctx, strings.TrimSpace(token)); err != nil {
 				return err
 			}
 		}

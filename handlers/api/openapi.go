@@ -75,6 +75,9 @@ func describe(routes []route, registry connectors.Registry) description {
 		if r.public {
 			op.Security = []requirement{}
 		}
+		if r.takesRows {
+			describeRows(&op)
+		}
 		segments := strings.Split(r.path, "/")
 		for i, segment := range segments {
 			if name, ok := strings.CutPrefix(segment, ":"); ok {

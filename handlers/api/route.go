@@ -25,9 +25,11 @@ type route struct {
 	request, response reflect.Type
 	// takesFiles and media describe bodies that are not JSON.
 	takesFiles bool
-	media      string
-	status     int
-	handle     func(call) error
+	// takesRows marks the Write API's route, the only one that a write token may call.
+	takesRows bool
+	media     string
+	status    int
+	handle    func(call) error
 }
 
 // parameter is a query parameter whose kind is "string", "integer" or "boolean".

@@ -1,0 +1,123 @@
+package writes
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"decant/batch"
+	"decant/dataset"
+	"decant/ingest/publish"
+	"decant/pinot"
+	"decant/pinot/segment"
+	"decant/problem"
+)
+
+// onlinePatience is short, since giving up only shows the problem: the segment is looked at again.
+const onlinePatience = 20 * time.Second
+
+// NewSegmentName returns a name that no segment has had.
+func NewSegmentName(table string) string {
+	return publish.WrittenPrefix(table) + time.Now().UTC().Format("20060102T150405") + "_" + strings.ToLower(rand.Text()[:10])
+}
+
+// Segment is packs that become queryable together. Its name must stand for these packs for ever.
+type Segment struct {
+	Name  string
+	Spec  dataset.Spec
+	Packs [][]byte
+	// Retried says that an earlier Deliver may have got some way.
+	Retried bool
+}
+
+// Deliver uploads the segment and returns once a server answers for it. It needs no lineage entry, so nothing that
+// holds one can delay it. It is safe to repeat, also by two workers at once: the name makes it the same segment.
+func (s Segment) Deliver(ctx context.Context, client *pinot.Client, tempDir string) error {
+	uploaded, err := s.wasUploaded(ctx, client)
+	if err == nil && !uploaded {
+		err = s.upload(ctx, client, tempDir)
+	}
+	if err != nil {
+		return err
+	}
+	return s.awaitServer(ctx, client)
+}
+
+// wasUploaded also finds a segment that a backfill has replaced and deleted, which an upload would bring back.
+func (s Segment) wasUploaded(ctx context.Context, client *pinot.Client) (bool, error) {
+	if !s.Retried {
+		return false, nil
+	}
+	names, err := client.Segments(ctx, s.Spec.Name)
+	if err != nil || slices.Contains(names, s.Name) {
+		return err == nil, err
+	}
+	lineage, err := client.Lineage(ctx, s.Spec.Name)
+	return slices.ContainsFunc(lineage, func(entry pinot.LineageEntry) bool { return slices.Contains(entry.From, s.Name) }), err
+}
+
+func (s Segment) upload(ctx context.Context, client *pinot.Client, tempDir string) error {
+	file, err := os.CreateTemp(tempDir, "decant-written-")
+	if err != nil {
+		return problem.New(problem.Unavailable, "The worker cannot write to its data folder. Make room there.").Because(err)
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(s.write(file), file.Close()); err != nil {
+		return err
+	}
+	return client.UploadSegment(ctx, s.Spec.Name, file.Name(), nil)
+}
+
+func (s Segment) write(file *os.File) error {
+	columns := s.Spec.Mapping.Stored()
+	vectors := emptyVectors(columns)
+	for _, pack := range s.Packs {
+		if err := unpack(pack, columns, vectors); err != nil {
+			return err
+		}
+	}
+	var order []int32
+	if i := slices.IndexFunc(columns, func(c dataset.Column) bool { return c.Name == s.Spec.Table.SortedColumn }); i >= 0 {
+		order = columns[i].Segment().SortOrder(&vectors[i])
+	}
+	var writer segment.Writer
+	writer.Start(segment.Meta{Name: s.Name, Table: s.Spec.Name, TimeColumn: s.Spec.Table.Time()})
+	var sorted batch.Vector
+	for i, column := range columns {
+		vector := &vectors[i]
+		if order != nil {
+			sorted.Reset(column.Type, column.MultiValue)
+			sorted.Gather(vector, order)
+			vector = &sorted
+		}
+		if err := writer.Add(column.Segment(), vector); err != nil {
+			return err
+		}
+	}
+	_, err := writer.Finish(file)
+	return err
+}
+
+// awaitServer asks for one replica only, so that writes go on while a server of several is down.
+func (s Segment) awaitServer(ctx context.Context, client *pinot.Client) error {
+	err := pinot.Poll(ctx, onlinePatience, func() (bool, error) {
+		states, err := client.SegmentStates(ctx, s.Spec.Name)
+		state := states[s.Name]
+		if err != nil || state.Wanted == 0 || state.Failed < state.Wanted {
+			// A segment that is gone has been replaced or deleted since its upload.
+			return state.Online > 0 || state.Wanted == 0, err
+		}
+		reason, _ := client.SegmentFailure(ctx, s.Spec.Name, s.Name) // the failure counts even without its reason
+		return false, problem.New(problem.Refused, "No Pinot server could load segment %s: %s. Mend that, then reset or delete the segment in Pinot; Decant still has its rows.",
+			s.Name, cmp.Or(reason, "none gave a reason"))
+	})
+	if errors.Is(err, pinot.ErrGaveUp) {
+		return problem.New(problem.Unavailable, "No Pinot server has loaded the newest segment. Check that the servers of table %s are running and have room.", s.Spec.Name)
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+// Package writelog is the durable way into a table for rows that arrive a few at a time. Append commits mapped rows to
+// Postgres, and a Publisher moves them from there to Pinot, each exactly once. docs/write-api.md draws the states.
+package writelog
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"decant/ingest/writes"
+	"decant/problem"
+	"decant/store"
+)
+
+// KeyLife is how long a Key is remembered.
+const KeyLife = 24 * time.Hour
+
+// rejectsKept is how many of one write's rejects join the recent ones.
+const rejectsKept = 20
+
+// Key makes a write safe to repeat. The zero Key does not.
+type Key struct {
+	Name string
+	// Digest stands for the content. The same Name with another Digest is refused.
+	Digest []byte
+}
+
+// Outcome is the reply to a write.
+type Outcome struct {
+	writes.Reply
+	// Replayed says that an earlier write with this key stored the rows, and that this is its reply.
+	Replayed bool `json:"replayed"`
+}
+
+// Append returns once the rows are on disk in Postgres. The dataset's log must have been opened.
+func Append(ctx context.Context, db *store.Store, datasetID string, key Key, rows *writes.Rows) (Outcome, error) {
+	batch, rejects := batchOf(rows)
+	var err error
+	if batch.Data, batch.Bytes, err = rows.Pack(); err != nil {
+		return Outcome{}, err
+	}
+	isFirst := true
+	err = db.InTx(ctx, func(tx store.Tx) (err error) {
+		if err := tx.InsistOnDurability(ctx); err != nil {
+			return err
+		}
+		if key.Name != "" {
+			if isFirst, err = tx.ClaimWriteKey(ctx, datasetID, key.Name, store.WriteKey{Digest: key.Digest, Reply: rows.Reply}); err != nil || !isFirst {
+				return err
+			}
+		}
+		return tx.InsertWriteBatch(ctx, datasetID, batch, rejects)
+	})
+	if err != nil || isFirst {
+		return Outcome{Reply: rows.Reply}, err
+	}
+	if outcome, err := Replay(ctx, db, datasetID, key); err != nil || outcome.Replayed {
+		return outcome, err
+	}
+	return Append(ctx, db, datasetID, key, rows) // the key expired this very moment
+}
+
+// Replay returns the Outcome of the write that used a key. If none has, the Outcome is not Replayed.
+func Replay(ctx context.Context, db *store.Store, datasetID string, key Key) (Outcome, error) {
+	if key.Name == "" {
+		return Outcome{}, nil
+	}
+	earlier, err := db.WriteKey(ctx, datasetID, key.Name)
+	switch {
+	case problem.CodeOf(err) == problem.NotFound:
+		return Outcome{}, nil
+	case err != nil:
+		return Outcome{}, err
+	case !bytes.Equal(earlier.Digest, key.Digest):
+		return Outcome{}, problem.New(problem.Conflict, "This Idempotency-Key was used with another body, so nothing was stored. Give each batch of rows its own key.").At("Idempotency-Key")
+	}
+	return Outcome{Reply: earlier.Reply, Replayed: true}, nil
+}
+
+// NoteRefusal counts and shows the rejects of a write that was refused as a whole. It stores no row.
+func NoteRefusal(ctx context.Context, db *store.Store, datasetID string, rows *writes.Rows) error {
+	batch, rejects := batchOf(rows)
+	batch.Rows, batch.Filtered = 0, 0
+	return db.InsertWriteBatch(ctx, datasetID, batch, rejects)
+}
+
+func batchOf(rows *writes.Rows) (store.WriteBatch, []writes.Reject) {
+	receipt := rows.Receipt
+	return store.WriteBatch{Rows: receipt.Loaded, Filtered: receipt.Filtered, Rejected: receipt.Rejected, NewFields: rows.NewFields},
+		rows.Rejects[:min(len(rows.Rejects), rejectsKept)]
+}
