@@ -18,6 +18,7 @@ type Spec struct {
 	Table   Table   `json:"table,omitzero" yaml:"table,omitempty"`
 	Sync    Sync    `json:"sync,omitzero" yaml:"sync,omitempty"`
 	Writes  Writes  `json:"writes,omitzero" yaml:"writes,omitempty"`
+	Stream  Stream  `json:"stream,omitzero" yaml:"stream,omitempty"`
 }
 
 // Reader overrides what is otherwise detected, file by file. It converts to formats.Options, which

@@ -34,6 +34,7 @@ func (s Spec) Validate() error {
 	s.validateTuning(&faults)
 	s.validateSync(&faults)
 	s.validateWrites(&faults)
+	s.validateStream(&faults)
 	return faults.Err()
 }
 

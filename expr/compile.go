@@ -80,9 +80,10 @@ func (c *compiler) compile(n *syntax.Node) (value, *Error) {
 		if !ok || t.Type == "" {
 			return value{}, unknownColumn(n, c.scope.Names)
 		}
-		return value{t, columnNode(slices.Index(c.columns, n.Value)), n, spellColumn(n.Value, t)}, nil
+		place := slices.Index(c.columns, n.Value)
+		return value{t, columnNode(place), n, spellColumn(n.Value, place, t)}, nil
 	case syntax.Text:
-		return literal(n, spellText(n.Value), &batch.Vector{Type: batch.String, Text: []byte(n.Value), Ends: []uint32{uint32(len(n.Value))}}), nil
+		return literal(n, PinotText(n.Value), &batch.Vector{Type: batch.String, Text: []byte(n.Value), Ends: []uint32{uint32(len(n.Value))}}), nil
 	case syntax.Number:
 		if v, ok := number(n, n.Value); ok {
 			return v, nil

@@ -21,8 +21,12 @@ type Transform struct {
 
 // Transform rewrites what Pinot's ingestion would refuse or misread, such as IN, or = on text.
 // It assumes that the record's fields have the types that were compiled against.
-func (p *Program) Transform() (Transform, error) {
-	text := p.spelling.append(nil)
+func (p *Program) Transform() (Transform, error) { return p.TransformOver(nil) }
+
+// TransformOver is Transform with other text in place of each column, which is known by its place in
+// Expression.Columns. That text must give a value of the column's type.
+func (p *Program) TransformOver(column func(place int) string) (Transform, error) {
+	text := p.spelling.append(nil, column)
 	if len(text) > maxTransformBytes {
 		return Transform{}, problem.New(problem.Limit, "The expression is too large to hand to Pinot. Split it into several columns.")
 	}
@@ -33,18 +37,20 @@ func (p *Program) Transform() (Transform, error) {
 type spelling struct {
 	text string
 	args []*spelling
+	// column counts from 1, and is 0 for anything but a column.
+	column int
 }
 
 // spellColumn allows for Pinot 0.11's readers, which give true and false as text.
-func spellColumn(name string, t Type) *spelling {
+func spellColumn(name string, place int, t Type) *spelling {
 	if t == (Type{Type: batch.Boolean}) {
-		return &spelling{text: "CAST(" + quoted(name, `"`) + " AS BOOLEAN)"}
+		return &spelling{text: "CAST(" + quoted(name, `"`) + " AS BOOLEAN)", column: place + 1}
 	}
-	return &spelling{text: quoted(name, `"`)}
+	return &spelling{text: quoted(name, `"`), column: place + 1}
 }
 
-// spellText allows for Pinot's parser, which turns two quotes into one twice over.
-func spellText(text string) string {
+// PinotText spells text for a Transform. It allows for Pinot's parser, which turns two quotes into one twice over.
+func PinotText(text string) string {
 	if strings.Contains(text, "''") {
 		text = strings.ReplaceAll(text, "'", "''")
 	}
@@ -63,7 +69,10 @@ func spellCall(name, template string, args []value) *spelling {
 	return s
 }
 
-func (s *spelling) append(dst []byte) []byte {
+func (s *spelling) append(dst []byte, column func(int) string) []byte {
+	if s.column > 0 && column != nil {
+		return append(dst, column(s.column-1)...)
+	}
 	if len(s.args) == 0 {
 		return append(dst, s.text...)
 	}
@@ -73,7 +82,7 @@ func (s *spelling) append(dst []byte) []byte {
 		index, rest, _ = strings.Cut(rest, "}")
 		dst = append(dst, before...)
 		if i, err := strconv.Atoi(index); err == nil {
-			dst = s.args[i].append(dst)
+			dst = s.args[i].append(dst, column)
 		}
 	}
 	return dst

@@ -32,6 +32,10 @@ type Capabilities struct {
 	UpsertDeletes bool `json:"upsert_deletes"`
 	// Kafka3Plugin: the release has a consumer built on the Kafka 3 client.
 	Kafka3Plugin bool `json:"kafka3_plugin"`
+	// StreamVariables: a stream's settings can name environment variables, whose values the controller does not show.
+	StreamVariables bool `json:"stream_variables"`
+	// KeepsFlattenedObjects: an object can still be stored whole after its keys have been flattened.
+	KeepsFlattenedObjects bool `json:"keeps_flattened_objects"`
 }
 
 func capabilitiesOf(version string) (Capabilities, error) {
@@ -47,6 +51,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0),
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
+		StreamVariables: since(1, 3), KeepsFlattenedObjects: since(1, 5),
 	}, nil
 }
 
