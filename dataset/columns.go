@@ -44,7 +44,7 @@ func (m *Mapping) Needs() func(Column) bool {
 		}
 	}
 	return func(c Column) bool {
-		return !c.Drop || read[strings.ToLower(c.Name)] || read[strings.ToLower(c.Source)]
+		return !c.Declared.Optional && (!c.Drop || read[strings.ToLower(c.Name)] || read[strings.ToLower(c.Source)])
 	}
 }
 

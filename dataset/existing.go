@@ -14,14 +14,11 @@ import (
 // what the columns are, since someone may have changed them; the Spec that the table holds, if any, says how to fill them.
 func FromTable(table *pinot.Table) (Spec, error) {
 	config := table.TableConfig
-	spec, err := Parse([]byte(config.Metadata.CustomConfigs[specKey]))
+	spec, err := heldSpec(table)
 	if err != nil {
-		return Spec{}, problem.New(problem.Conflict, "Table %s holds a Spec that this release cannot follow; upgrade Decant. %s", config.Name, err)
+		return Spec{}, err
 	}
-	if obstacles := obstaclesOf(table); len(obstacles) > 0 {
-		return Spec{}, problem.New(problem.Conflict, "Decant cannot add to table %s, because it would not follow %s; load into a new table.",
-			config.Name, wording.List(obstacles))
-	}
+	own := spec.Clone().Mapping
 	spec.Name, spec.Table.TimeColumn, spec.Table.SortedColumn = config.Name, cmp.Or(config.Segments.TimeColumn, NoTimeColumn), ""
 	if len(config.Index.SortedColumn) > 0 {
 		spec.Table.SortedColumn = config.Index.SortedColumn[0]
@@ -32,11 +29,12 @@ func FromTable(table *pinot.Table) (Spec, error) {
 		for _, field := range fields {
 			i := slices.IndexFunc(columns, func(c Column) bool { return c.Name == field.Name && !c.Drop })
 			if i < 0 {
-				i, columns = len(columns), append(columns, Column{Name: field.Name, Default: field.DefaultNullValue})
+				i, columns = len(columns), append(columns, Column{Name: field.Name})
 			}
 			column := &columns[i]
 			column.Type, column.MultiValue = batch.Type(field.DataType), field.MultiValue()
 			column.Role, column.Encoding = []Role{Dimension, Metric, DateTime}[role], encodingOf(field.Name, config)
+			column.Codec, column.Declared = codecOf(*column, config), declaredBy(table, field, column.Role)
 			inSchema[field.Name] = true
 		}
 	}
@@ -44,7 +42,46 @@ func FromTable(table *pinot.Table) (Spec, error) {
 		columns[i].Drop = columns[i].Drop || !inSchema[columns[i].Name]
 	}
 	spec.Mapping.Columns = columns
+	if config.IsDimension {
+		spec.Table.Dimension, spec.Table.PrimaryKey = true, table.Schema.PrimaryKey
+	}
+	trial := spec.Clone().Mapping
+	obstacles := slices.Concat(obstaclesOf(table, spec, len(own.Columns) > 0), spec.followPartitioning(config.Index.Partition), trial.followTransforms(table, own))
+	if len(obstacles) > 0 {
+		return Spec{}, cannotFollow(table, obstacles)
+	}
 	return spec, nil
+}
+
+// heldSpec returns the zero Spec for a table that another tool made.
+func heldSpec(table *pinot.Table) (Spec, error) {
+	spec, err := Parse([]byte(table.TableConfig.Metadata.CustomConfigs[specKey]))
+	if err != nil {
+		return Spec{}, problem.New(problem.Conflict, "Table %s holds a Spec that this release cannot follow; upgrade Decant. %s", table.TableConfig.Name, err)
+	}
+	return spec, nil
+}
+
+func cannotFollow(table *pinot.Table, obstacles []string) error {
+	if len(obstacles) == 0 {
+		return nil
+	}
+	return problem.New(problem.Conflict, "Decant cannot add to table %s, because it would not follow %s; load into a new table.",
+		table.TableConfig.Name, wording.List(obstacles))
+}
+
+// codecOf returns the codec that the table names for a raw column, unless the column has it anyway. Servers compress a
+// column again that has another, so one that Decant lacks is no obstacle.
+func codecOf(column Column, config pinot.TableConfig) string {
+	if column.Encoding != Raw {
+		return ""
+	}
+	for _, field := range config.Fields {
+		if field.Name == column.Name && field.CompressionCodec != column.Compression() && slices.Contains(Codecs(), field.CompressionCodec) {
+			return field.CompressionCodec
+		}
+	}
+	return column.Codec
 }
 
 func encodingOf(column string, config pinot.TableConfig) Encoding {
@@ -55,31 +92,6 @@ func encodingOf(column string, config pinot.TableConfig) Encoding {
 		return Raw
 	}
 	return Dictionary
-}
-
-// obstaclesOf lists what Pinot's own ingestion would do for this table and our segments would not.
-func obstaclesOf(table *pinot.Table) []string {
-	var obstacles []string
-	for _, field := range table.Schema.DateTimes {
-		if field.DataType != string(batch.Timestamp) {
-			obstacles = append(obstacles, "the time format "+field.Format+" of column "+field.Name)
-		}
-	}
-	if ingestion := table.TableConfig.Ingestion; ingestion != nil {
-		if len(ingestion.Transforms) > 0 {
-			obstacles = append(obstacles, "its transforms")
-		}
-		if ingestion.Filter != nil && ingestion.Filter.Function != "" {
-			obstacles = append(obstacles, "its filter")
-		}
-	}
-	if partition := table.TableConfig.Index.Partition; partition != nil && len(partition.Columns) > 0 {
-		obstacles = append(obstacles, "its partitioning")
-	}
-	if len(table.Schema.PrimaryKey) > 0 {
-		obstacles = append(obstacles, "its primary key")
-	}
-	return obstacles
 }
 
 // Onto returns the draft by which s adds rows to a table whose Spec is existing. The table's columns and settings
@@ -200,6 +212,7 @@ func (m *Mapping) conformTo(stored []Column, table string, faults *problem.List)
 				column.Name, table, fixed.Type)
 		}
 		column.Type, column.MultiValue, column.Role, column.Encoding = fixed.Type, fixed.MultiValue, fixed.Role, fixed.Encoding
+		column.Codec, column.Declared = fixed.Codec, fixed.Declared
 		missing = slices.Delete(missing, j, j+1)
 	}
 	for _, column := range missing {

@@ -27,12 +27,12 @@ func (s Spec) Schema() pinot.Schema {
 		}
 		switch column.Role {
 		case Metric:
-			schema.Metrics = append(schema.Metrics, field)
+			schema.Metrics = append(schema.Metrics, column.Declared.applyTo(field))
 		case DateTime:
 			field.Format, field.Granularity = pinot.TimestampFormat, pinot.TimestampGranularity
-			schema.DateTimes = append(schema.DateTimes, field)
+			schema.DateTimes = append(schema.DateTimes, column.Declared.applyTo(field))
 		default:
-			schema.Dimensions = append(schema.Dimensions, field)
+			schema.Dimensions = append(schema.Dimensions, column.Declared.applyTo(field))
 		}
 	}
 	return schema
@@ -53,12 +53,6 @@ func (s Spec) TableConfig() pinot.TableConfig {
 	}
 	s.tune(&config)
 	return config
-}
-
-// Segment returns the column as the segment writer knows it.
-func (c Column) Segment() segment.Column {
-	roles := map[Role]segment.Role{Dimension: segment.Dimension, Metric: segment.Metric, DateTime: segment.DateTime}
-	return segment.Column{Name: c.Name, Role: roles[c.Role], Raw: c.Encoding == Raw}
 }
 
 // CheckStorable returns an error unless every supported release can serve the resolved column.

@@ -98,6 +98,8 @@ type Column struct {
 	Encoding Encoding `json:"encoding,omitempty" yaml:"encoding,omitempty"`
 	// Codec compresses a raw column, and implies that encoding. See Codecs and Column.Compression.
 	Codec string `json:"codec,omitempty" yaml:"codec,omitempty"`
+	// Declared is set for a table that another tool made.
+	Declared Declared `json:"declared,omitzero" yaml:"declared,omitempty"`
 }
 
 // Role is how Pinot treats a column.

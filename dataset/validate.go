@@ -106,9 +106,9 @@ func (c Column) validateType(faults *problem.List, at func(string) string) {
 		faults.Add(at("role"), "Column %s has the unknown role %q; choose dimension, metric or datetime.", c.label(), c.Role)
 	case isList && (c.Role == Metric || c.Role == DateTime):
 		faults.Add(at("role"), "Column %s holds lists, which only a dimension can; change its role.", c.label())
-	case c.Role == Metric && c.Type != "" && !c.Type.IsNumber():
+	case c.Role == Metric && c.Type != "" && !c.Type.IsNumber() && !c.Declared.Served:
 		faults.Add(at("role"), "Column %s is %s, and a metric must be a number; change its type or its role.", c.label(), c.Type)
-	case c.Role == DateTime && c.Type != "" && c.Type != batch.Timestamp:
+	case c.Role == DateTime && c.Type != "" && !c.HoldsTimes():
 		faults.Add(at("role"), "Column %s is %s, and a datetime must be a TIMESTAMP; change its type or its role.", c.label(), c.Type)
 	}
 	if !slices.Contains([]Encoding{"", Dictionary, Raw}, c.Encoding) {
@@ -173,7 +173,7 @@ func (s Spec) validateTable(faults *problem.List) {
 		faults.Add("table.segment_mb", "The size of a segment must be from 1 to %d MB.", maxSegmentMB)
 	}
 	if column, found := s.storedColumn(faults, "table.time_column", s.Table.Time()); found {
-		if column.Type != "" && column.Type != batch.Timestamp {
+		if _, err := column.Clock(); column.Type != "" && err != nil {
 			faults.Add("table.time_column", "The time column %s is %s; make it a TIMESTAMP or choose another.", column.Name, column.Type)
 		} else if column.Role != "" && column.Role != DateTime {
 			faults.Add("table.time_column", "The time column %s is a %s; give it the role datetime or choose another.", column.Name, column.Role)

@@ -24,6 +24,8 @@ type Mapper struct {
 	beforeFilter int
 	filter       *formula
 	timeColumn   *column
+	clock        *dataset.Clock
+	instants     batch.Vector
 	unnests      bool
 
 	wanted   []string
@@ -63,6 +65,7 @@ func New(spec dataset.Spec, now time.Time) (*Mapper, error) {
 		filter: l.linkFilter(spec.Mapping.Filter), columns: make([]*column, len(columns)),
 		wanted: FieldsOf(columns), unnests: len(spec.Mapping.Unnest) > 0,
 	}
+	m.clock, _ = spec.Clock()
 	m.beforeFilter = len(l.order)
 	for i := range columns {
 		if !columns[i].Drop {
@@ -76,7 +79,7 @@ func New(spec dataset.Spec, now time.Time) (*Mapper, error) {
 			l.faults = append(l.faults, fault)
 			continue
 		}
-		if m.columns[i] = c; !c.column.Drop && c.column.Name == spec.Table.Time() && c.column.Type == batch.Timestamp {
+		if m.columns[i] = c; !c.column.Drop && c.column.Name == spec.Table.Time() && m.clock != nil {
 			m.timeColumn = c
 		}
 	}
@@ -218,10 +221,15 @@ func (m *Mapper) checkTimes() {
 	if m.timeColumn == nil {
 		return
 	}
-	name, times := m.timeColumn.column.Name, &m.timeColumn.out
+	name, values := m.timeColumn.column.Name, &m.timeColumn.out
+	times := m.clock.Instants(values, &m.instants)
 	for row, millis := range times.Ints {
 		switch {
 		case dataset.FitsTimeColumn(millis):
+		case times.Nulls[row] && !values.Nulls[row]:
+			m.verdicts.reject(row, name, string(notPattern), func() string {
+				return "The value " + wording.Value(values.Format(row)) + " is " + string(notPattern) + ", " + m.timeColumn.column.Declared.Format + "."
+			})
 		case times.Nulls[row]:
 			m.verdicts.reject(row, name, string(missingTime), func() string { return "The row has no value in the time column." })
 		default:

@@ -26,6 +26,8 @@ type Capabilities struct {
 	BulkSegmentMetadata bool `json:"bulk_segment_metadata"`
 	// AtomicTableCreation: of two requests that create the same table at once, the loser does no harm.
 	AtomicTableCreation bool `json:"atomic_table_creation"`
+	// MovableTimeBoundary: a hybrid table's time boundary can be set to the end of its offline rows.
+	MovableTimeBoundary bool `json:"movable_time_boundary"`
 	// NewerTransforms: transforms have CASE, coalesce and the other functions that 0.11 lacks, and allow for nulls.
 	NewerTransforms bool `json:"newer_transforms"`
 	// UpsertDeletes: an upsert table can have a delete column and snapshots, and takes a list of comparison columns.
@@ -48,7 +50,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		return Capabilities{}, problem.New(problem.Invalid, "The cluster runs Pinot %d.%d, and Decant needs 0.11 or later. Upgrade it first.", major, minor).At("controller")
 	}
 	return Capabilities{
-		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0),
+		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0), MovableTimeBoundary: since(1, 0),
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
 		StreamVariables: since(1, 3), KeepsFlattenedObjects: since(1, 5),

@@ -12,6 +12,11 @@ type Schema struct {
 	Metrics    []FieldSpec `json:"metricFieldSpecs,omitempty"`
 	DateTimes  []FieldSpec `json:"dateTimeFieldSpecs,omitempty"`
 	PrimaryKey []string    `json:"primaryKeyColumns,omitempty"`
+	// ColumnNulls has each column's NotNull decide whether it has nulls, in place of the table's NullHandlingEnabled.
+	ColumnNulls bool `json:"enableColumnBasedNullHandling,omitempty"`
+	// Complex and LegacyTime are only ever read, to refuse the table.
+	Complex    []FieldSpec `json:"complexFieldSpecs,omitempty"`
+	LegacyTime *struct{}   `json:"timeFieldSpec,omitempty"`
 }
 
 // The Format and Granularity of a TIMESTAMP among a Schema's DateTimes, spelt as every release accepts them.
@@ -36,6 +41,9 @@ type FieldSpec struct {
 	// Format and Granularity are required among DateTimes, and only there.
 	Format      string `json:"format,omitempty"`
 	Granularity string `json:"granularity,omitempty"`
+	NotNull     bool   `json:"notNull,omitempty"`
+	// Transform is the older place for a TransformConfig.
+	Transform string `json:"transformFunction,omitempty"`
 }
 
 // MultiValue reports whether a row holds a list.

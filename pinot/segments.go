@@ -67,11 +67,7 @@ func (m storedMetadata) parse() SegmentMetadata {
 
 func millisOf(count, unit string) int64 {
 	n, _ := strconv.ParseInt(count, 10, 64)
-	length := map[string]time.Duration{
-		"NANOSECONDS": time.Nanosecond, "MICROSECONDS": time.Microsecond, "MILLISECONDS": time.Millisecond,
-		"SECONDS": time.Second, "MINUTES": time.Minute, "HOURS": time.Hour, "DAYS": 24 * time.Hour,
-	}[unit]
-	return (time.Duration(max(n, 0)) * length).Milliseconds()
+	return (time.Duration(max(n, 0)) * TimeUnit(unit)).Milliseconds()
 }
 
 const parallelReads = 16

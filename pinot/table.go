@@ -19,6 +19,8 @@ import (
 type Table struct {
 	Schema      Schema
 	TableConfig TableConfig
+	// Hybrid says that the table also has a real-time half.
+	Hybrid bool
 }
 
 // Tables returns the names of the cluster's tables, without type suffixes.
@@ -51,7 +53,7 @@ func (c *Client) Table(ctx context.Context, name string) (*Table, error) {
 	if schema == nil {
 		return nil, problem.New(problem.Conflict, "Table %s has no schema in Pinot. Add its schema, or delete the table.", name)
 	}
-	return &Table{Schema: *schema, TableConfig: config}, nil
+	return &Table{Schema: *schema, TableConfig: config, Hybrid: halves.Realtime != nil}, nil
 }
 
 func noSuchTable(name string) error {

@@ -43,6 +43,9 @@ type SegmentsConfig struct {
 	SchemaName         string `json:"schemaName,omitempty"`
 	RetentionTimeUnit  string `json:"retentionTimeUnit,omitempty"`
 	RetentionTimeValue string `json:"retentionTimeValue,omitempty"`
+	// PushType and PushFrequency are the older places for the settings of a BatchIngestionConfig.
+	PushType      string `json:"segmentPushType,omitempty"`
+	PushFrequency string `json:"segmentPushFrequency,omitempty"`
 }
 
 // Tenants names the brokers and servers of a table. Empty means DefaultTenant.
@@ -74,8 +77,9 @@ type PartitionConfig struct {
 
 // ColumnPartition is one column's partition function, such as Murmur.
 type ColumnPartition struct {
-	Function   string `json:"functionName"`
-	Partitions int    `json:"numPartitions"`
+	Function   string            `json:"functionName"`
+	Partitions int               `json:"numPartitions"`
+	Settings   map[string]string `json:"functionConfig,omitempty"`
 }
 
 // FieldConfig holds one column's settings. A raw column needs one whose CompressionCodec is that of its segments,
@@ -102,6 +106,9 @@ type IngestionConfig struct {
 	Filter      *FilterConfig          `json:"filterConfig,omitempty"`
 	Stream      *StreamIngestionConfig `json:"streamIngestionConfig,omitempty"`
 	ComplexType *ComplexTypeConfig     `json:"complexTypeConfig,omitempty"`
+	// Enrichments and SchemaConforming are only ever read, to refuse the table.
+	Enrichments      []struct{} `json:"enrichmentConfigs,omitempty"`
+	SchemaConforming *struct{}  `json:"schemaConformingTransformerConfig,omitempty"`
 }
 
 // BatchIngestionConfig belongs in every table: without a SegmentIngestionType, 0.11 never cleans up lineage.

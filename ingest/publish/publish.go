@@ -45,7 +45,7 @@ type Request struct {
 	Again bool
 	// Nulls has, for each column to check, its null rows in all the segments.
 	Nulls map[string]int64
-	// Deliver, if set, puts the Segments into Pinot in place of uploading them, and returns them with their Rows. It
+	// Deliver, if set, puts those Segments into Pinot that have no archive here, and returns all with their Rows. It
 	// stops when stillOpen fails, and must not return while a segment may still arrive.
 	Deliver func(ctx context.Context, stillOpen func(context.Context) error) ([]Segment, error)
 	// Guard, if set, has the last word before the entry is completed.

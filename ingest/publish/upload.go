@@ -16,8 +16,8 @@ import (
 const parallelUploads = 4
 
 func (p *publication) deliver(ctx context.Context) error {
-	if p.Deliver == nil {
-		return p.upload(ctx)
+	if err := p.upload(ctx); err != nil || p.Deliver == nil {
+		return err
 	}
 	segments, err := p.Deliver(ctx, p.checkStillOpen)
 	if err == nil {
@@ -38,6 +38,9 @@ func (p *publication) upload(ctx context.Context) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(parallelUploads)
 	for i, segment := range p.Segments {
+		if p.Deliver != nil && segment.Path == "" && segment.Fetch == nil {
+			continue
+		}
 		group.Go(func() error {
 			if segment.Fetch != nil {
 				path, release, err := segment.Fetch(running)

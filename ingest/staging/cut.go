@@ -2,6 +2,7 @@ package staging
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -37,12 +38,22 @@ type InputRows struct {
 }
 
 // Plan divides the rows of finished lanes, given in the order of their inputs, into segments of about equal size.
-// Segments do not overlap in time, except where one day alone fills several.
+// Each has one partition. Those of a partition do not overlap in time, except where one day alone fills several.
 func Plan(lanes []*Lane, limits Limits) []*Cut {
-	var pieces []piece
+	partitions := map[int64][]piece{}
 	for _, lane := range lanes {
-		pieces = append(pieces, lane.pieces...)
+		for _, piece := range lane.pieces {
+			partitions[piece.partition] = append(partitions[piece.partition], piece)
+		}
 	}
+	var cuts []*Cut
+	for _, partition := range slices.Sorted(maps.Keys(partitions)) {
+		cuts = append(cuts, planPartition(partitions[partition], limits)...)
+	}
+	return cuts
+}
+
+func planPartition(pieces []piece, limits Limits) []*Cut {
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.day, b.day) })
 	p := planner{limits: limits}
 	target := evenShare(p.weigh(pieces))

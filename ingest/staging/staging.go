@@ -22,6 +22,8 @@ type Lane struct {
 	out        *bufio.Writer
 	written    int64
 	timeColumn int
+	// partitionColumn is -1 for none.
+	partitionColumn int
 
 	pending []batch.Vector
 	size    int
@@ -44,13 +46,13 @@ type run struct {
 // section has the file offsets of one column's slices; nulls is -1 when there are none.
 type section struct{ nulls, rowEnds, ends, values, textBytes int64 }
 
-// piece is a stretch of a run's rows from one input and one day.
+// piece is a stretch of a run's rows from one input, one day and one partition.
 type piece struct {
-	run      *run
-	input    int
-	day      int64
-	from, to int
-	bytes    int64
+	run            *run
+	input          int
+	day, partition int64
+	from, to       int
+	bytes          int64
 }
 
 // NewLane returns a Lane for rows whose time is in the column at timeColumn, or -1 for none.
@@ -63,8 +65,11 @@ func NewLane(dir string, timeColumn int) (*Lane, error) {
 	if err := os.Remove(file.Name()); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Lane{file: file, out: bufio.NewWriterSize(file, 64<<10), timeColumn: timeColumn}, nil
+	return &Lane{file: file, out: bufio.NewWriterSize(file, 64<<10), timeColumn: timeColumn, partitionColumn: -1}, nil
 }
+
+// PartitionBy keeps rows apart whose whole numbers in that column differ. It comes before the first Add.
+func (l *Lane) PartitionBy(column int) { l.partitionColumn = column }
 
 // Add copies rows from the numbered input.
 func (l *Lane) Add(input int, vectors []*batch.Vector) error {
@@ -107,6 +112,9 @@ func (l *Lane) writeRun() error {
 	l.order = l.order[:0]
 	for _, s := range l.sources {
 		l.groupByDay(r, s)
+	}
+	if l.partitionColumn >= 0 {
+		l.groupByPartition(first)
 	}
 	inOrder := slices.IsSorted(l.order)
 	for i := range l.pending {
@@ -159,6 +167,32 @@ func (l *Lane) groupByDay(r *run, s source) {
 		place := &next[millis/literal.MillisPerDay-firstDay]
 		l.order[*place] = int32(start + row)
 		*place++
+	}
+}
+
+// groupByPartition splits the pieces from first on, by a stable counting sort of each one's rows.
+func (l *Lane) groupByPartition(first int) {
+	partitions, whole := l.pending[l.partitionColumn].Ints, slices.Clone(l.pieces[first:])
+	l.pieces = l.pieces[:first]
+	next := make([]int, slices.Max(partitions)+1)
+	var rows []int32
+	for _, p := range whole {
+		rows = append(rows[:0], l.order[p.from:p.to]...)
+		clear(next)
+		for _, row := range rows {
+			next[partitions[row]]++
+		}
+		p.to = p.from
+		for partition, count := range next {
+			if p.partition, p.from, p.to = int64(partition), p.to, p.to+count; count > 0 {
+				l.pieces = append(l.pieces, p)
+			}
+			next[partition] = p.from
+		}
+		for _, row := range rows {
+			l.order[next[partitions[row]]] = row
+			next[partitions[row]]++
+		}
 	}
 }
 

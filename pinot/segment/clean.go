@@ -14,7 +14,15 @@ import (
 //   - NaN is null, or is left out of a list: a dictionary search takes it as equal to anything.
 //   - -0.0 is 0.0, which it would otherwise sort below.
 //   - Equal decimals have one spelling, since a filter finds only one of 1.0 and 1.00.
-type cleaner struct{ copy batch.Vector }
+type cleaner struct{ copy, standIn batch.Vector }
+
+// Cleaner shows values as a Writer would store them. The zero value is ready.
+type Cleaner struct{ cleaner }
+
+// Clean returns v, or a copy that is valid until the next call, in which each null row holds its stand-in.
+func (c *Cleaner) Clean(column Column, v *batch.Vector) (*batch.Vector, error) {
+	return c.clean(column, v)
+}
 
 // clean returns v itself when that has no nulls and is fit to store, and otherwise a copy that is valid until the next call.
 func (c *cleaner) clean(column Column, v *batch.Vector) (*batch.Vector, error) {
@@ -24,6 +32,12 @@ func (c *cleaner) clean(column Column, v *batch.Vector) (*batch.Vector, error) {
 	}
 	c.copy.Reset(v.Type, v.MultiValue)
 	c.reserveFor(v)
+	if c.standIn.Reset(v.Type, v.MultiValue); column.StandIn != nil {
+		if !AddSpelled(&c.standIn, *column.StandIn) {
+			return nil, problem.New(problem.Invalid, "The defaultNullValue of column %s is not a %s. Mend the table's schema.", column.Name, v.Type)
+		}
+		c.standIn.EndRow()
+	}
 	if special {
 		return &c.copy, c.copyValueByValue(column, v)
 	}
@@ -77,9 +91,14 @@ func (c *cleaner) copyValueByValue(column Column, v *batch.Vector) error {
 	return nil
 }
 
-// addStandIn adds a null row that holds the default of Pinot's FieldSpec.
+// addStandIn adds a null row that holds the schema's default, or else that of Pinot's FieldSpec.
 func (c *cleaner) addStandIn(role Role) {
 	v := &c.copy
+	if c.standIn.Rows() > 0 {
+		v.AppendRows(&c.standIn, 0, 1)
+		v.Nulls[len(v.Nulls)-1] = true
+		return
+	}
 	switch t := v.Type; {
 	case t == batch.Int && role != Metric:
 		v.AddInt(math.MinInt32)

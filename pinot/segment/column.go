@@ -33,6 +33,15 @@ type Column struct {
 	Role Role
 	// Raw stores the values themselves rather than ids in a dictionary, which suits nearly unique ones.
 	Raw bool
+	// Codec compresses a raw column: PASS_THROUGH, SNAPPY, LZ4 or ZSTANDARD. The default is what Codec returns.
+	Codec string
+	// Format and Granularity are the schema's, for a datetime that is not a TIMESTAMP.
+	Format, Granularity string
+	// StandIn is the schema's defaultNullValue, if it has one.
+	StandIn *string
+	// Served says that the cluster is known to take the column's type in its role.
+	Served       bool
+	Partitioning Partitioning
 }
 
 // Check returns an Invalid error unless every supported release of Pinot can serve such a column.
@@ -50,10 +59,12 @@ func Check(column Column, t batch.Type, multiValue bool) error {
 		return refuse("a list can hold only INT, LONG, FLOAT, DOUBLE or STRING. Choose one of those")
 	case column.Role == Metric && !t.IsNumber() && t != batch.Bytes:
 		return refuse("a metric must be a number or BYTES. Make it a dimension")
-	case column.Role == DateTime && t != batch.Timestamp:
+	case column.Role == DateTime && t != batch.Timestamp && column.Format == "":
 		return refuse("a datetime column must be a TIMESTAMP. Change its type, or make it a dimension")
-	case t == batch.BigDecimal && column.Role != Metric:
+	case t == batch.BigDecimal && column.Role != Metric && !column.Served:
 		return refuse("Pinot 0.11 takes BIG_DECIMAL only as a metric. Make it one, or a STRING")
+	case column.Partitioning.Count > 0 && !column.Partitioning.CanPartition(t, multiValue):
+		return refuse("rows cannot be partitioned by its values. Choose a column of whole numbers or text")
 	}
 	return nil
 }

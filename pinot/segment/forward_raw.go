@@ -19,7 +19,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 
 	"decant/batch"
 )
@@ -29,12 +31,21 @@ const (
 	rawHeaderSize = 28
 
 	passThrough = 0
+	snappyBlock = 1
 	zstandard   = 2
+	lz4Block    = 3
+	// lz4Sized has the expanded size in front, as an LE i32.
+	lz4Sized = 4
 
 	maxRowsPerChunk = 1024
 	// Each reader allocates rows per chunk times the longest entry, so one huge value calls for fewer rows.
 	maxChunkBytes = 1 << 20
 )
+
+func codecOf(name string) (codec int, known bool) {
+	codec = slices.Index([]string{passThrough: "PASS_THROUGH", snappyBlock: "SNAPPY", zstandard: "ZSTANDARD", lz4Block: "LZ4"}, name)
+	return codec, codec >= 0
+}
 
 // rawIndex is an index under way at the end of a buffer.
 type rawIndex struct{ start, rowsPerChunk int }
@@ -50,36 +61,38 @@ func (x rawIndex) beginChunk(dst []byte, firstRow int) {
 	binary.BigEndian.PutUint64(dst[x.start+rawHeaderSize+8*(firstRow/x.rowsPerChunk):], uint64(len(dst)-x.start))
 }
 
-func appendRawNumbers(dst []byte, v *batch.Vector) []byte {
-	index, rows, width := rawIndex{len(dst), maxRowsPerChunk}, v.Rows(), widthOf(v.Type)
-	dst = slices.Grow(index.appendHeader(dst, rows, width, passThrough), rows*width)
-	for from := 0; from < rows; from += maxRowsPerChunk {
-		index.beginChunk(dst, from)
-		for row := from; row < min(from+maxRowsPerChunk, rows); row++ {
-			dst = appendValue(dst, v, row)
-		}
-	}
-	return dst
-}
-
-// rawEncoder writes the columns whose entries vary in size.
+// rawEncoder writes a column with the codec that it was last given.
 type rawEncoder struct {
-	zstd *zstd.Encoder
+	codec int
+	lz4   *lz4.Compressor
+	// plain is a chunk before compression.
+	plain []byte
+	zstd  *zstd.Encoder
 	// entries holds a row's entry per value, for columns whose own text is not already that.
 	entries batch.Vector
 	offsets []byte
 	out     appender
 }
 
-func (e *rawEncoder) appendChunks(dst []byte, v *batch.Vector) ([]byte, error) {
-	if e.zstd == nil {
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithWindowSize(maxChunkBytes), zstd.WithAllLitEntropyCompression(true))
-		if err != nil {
-			return dst, fmt.Errorf("prepare Zstandard: %w", err)
+func (e *rawEncoder) appendNumbers(dst []byte, v *batch.Vector) ([]byte, error) {
+	index, rows, width := rawIndex{len(dst), maxRowsPerChunk}, v.Rows(), widthOf(v.Type)
+	e.out = slices.Grow(index.appendHeader(dst, rows, width, e.codec), rows*width)
+	defer func() { e.out = nil }()
+	for from := 0; from < rows; from += maxRowsPerChunk {
+		chunk := e.entries.Text[:0]
+		for row := from; row < min(from+maxRowsPerChunk, rows); row++ {
+			chunk = appendValue(chunk, v, row)
 		}
-		e.zstd = encoder
+		e.entries.Text = chunk
+		index.beginChunk(e.out, from)
+		if err := e.compress(nil, chunk); err != nil {
+			return dst, fmt.Errorf("compress a chunk: %w", err)
+		}
 	}
+	return e.out, nil
+}
+
+func (e *rawEncoder) appendChunks(dst []byte, v *batch.Vector) ([]byte, error) {
 	entries := e.entriesOf(v)
 	ends := entries.Ends
 	var longest, start uint32
@@ -87,7 +100,7 @@ func (e *rawEncoder) appendChunks(dst []byte, v *batch.Vector) ([]byte, error) {
 		longest, start = max(longest, end-start), end
 	}
 	index := rawIndex{len(dst), min(max(maxChunkBytes/(4+int(longest)), 1), maxRowsPerChunk)}
-	e.out = index.appendHeader(dst, len(ends), int(longest), zstandard)
+	e.out = index.appendHeader(dst, len(ends), int(longest), e.codec)
 	defer func() { e.out = nil }()
 	start = 0
 	for from := 0; from < len(ends); from += index.rowsPerChunk {
@@ -105,9 +118,42 @@ func (e *rawEncoder) appendChunks(dst []byte, v *batch.Vector) ([]byte, error) {
 	return e.out, nil
 }
 
-// compress appends one frame to e.out. The offsets get a block of their own, and so their own Huffman code, which
-// saves about two bytes a row over sharing one with the text.
+// compress appends one chunk to e.out.
 func (e *rawEncoder) compress(offsets, entries []byte) error {
+	switch e.codec {
+	case passThrough:
+		e.out = append(append(e.out, offsets...), entries...)
+		return nil
+	case zstandard:
+		return e.appendFrame(offsets, entries)
+	}
+	e.plain = append(append(e.plain[:0], offsets...), entries...)
+	// With this much room, LZ4 gives a valid block even for what it cannot shrink.
+	e.out = slices.Grow(e.out, max(lz4.CompressBlockBound(len(e.plain)), snappy.MaxEncodedLen(len(e.plain))))
+	room := e.out[len(e.out):cap(e.out)]
+	if e.codec == snappyBlock {
+		e.out = append(e.out, snappy.Encode(room, e.plain)...)
+		return nil
+	}
+	if e.lz4 == nil {
+		e.lz4 = new(lz4.Compressor)
+	}
+	size, err := e.lz4.CompressBlock(e.plain, room)
+	e.out = e.out[:len(e.out)+size]
+	return err
+}
+
+// appendFrame appends one Zstandard frame to e.out. The offsets get a block of their own, and so their own Huffman code, which
+// saves about two bytes a row over sharing one with the text.
+func (e *rawEncoder) appendFrame(offsets, entries []byte) error {
+	if e.zstd == nil {
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(maxChunkBytes), zstd.WithAllLitEntropyCompression(true))
+		if err != nil {
+			return fmt.Errorf("prepare Zstandard: %w", err)
+		}
+		e.zstd = encoder
+	}
 	e.zstd.ResetContentSize(&e.out, int64(len(offsets)+len(entries)))
 	if _, err := e.zstd.Write(offsets); err != nil {
 		return err

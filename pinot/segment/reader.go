@@ -13,8 +13,8 @@ import (
 	"decant/problem"
 )
 
-// Reader gives back the columns of a segment that a Writer made, and of no other. It holds the unpacked archive in
-// memory, and is not safe for concurrent use.
+// Reader gives back the columns of a segment in the v3 layout, whether a Writer or Pinot made it. It holds the unpacked
+// archive in memory, and is not safe for concurrent use.
 type Reader struct {
 	files map[string][]byte
 	// settings holds the lines of both metadata.properties and index_map.
@@ -26,7 +26,7 @@ type Reader struct {
 var errDamaged = errors.New("an index does not fit its metadata")
 
 func unreadable(cause error) error {
-	return problem.New(problem.BadInput, "A segment is damaged, or was not written by Decant. Delete it and load its files again.").Because(cause)
+	return problem.New(problem.BadInput, "A segment is damaged, or has a layout that Decant does not read. Delete it and load its files again.").Because(cause)
 }
 
 // Open reads a segment's archive to its end.
@@ -41,11 +41,8 @@ func Open(archive io.Reader) (*Reader, error) {
 func newReader(files map[string][]byte) (*Reader, error) {
 	r := &Reader{files: files, settings: map[string]string{}}
 	for line := range strings.Lines(string(files[metadataFile]) + string(files[indexMapFile])) {
-		key, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " = ")
+		key, value := splitSetting(line)
 		r.settings[key] = value
-	}
-	if r.settings["creator.version"] != creator {
-		return nil, unreadable(errors.New("another tool made the segment"))
 	}
 	if r.rows = r.number("segment.total.docs"); r.rows < 0 || r.rows > maxColumnBytes/4 {
 		return nil, unreadable(errDamaged)
@@ -61,6 +58,15 @@ func (r *Reader) Attachment(name string) []byte { return r.files[attachmentPrefi
 
 // Column resets into to the column's type and fills it with the stored values, nulls as nulls.
 func (r *Reader) Column(name string, into *batch.Vector) (found bool, err error) {
+	return r.read(name, into, true)
+}
+
+// Stored is Column with each null row as the value that stands in for it.
+func (r *Reader) Stored(name string, into *batch.Vector) (found bool, err error) {
+	return r.read(name, into, false)
+}
+
+func (r *Reader) read(name string, into *batch.Vector, withNulls bool) (found bool, err error) {
 	key := "column." + name + "."
 	t, found := r.settings[key+"dataType"]
 	if !found {
@@ -68,7 +74,7 @@ func (r *Reader) Column(name string, into *batch.Vector) (found bool, err error)
 	}
 	into.Reset(batch.Type(t), r.settings[key+"isSingleValues"] == "false")
 	c := &columnReader{Reader: r, name: name, into: into, nulls: make([]bool, r.rows)}
-	if _, ok := r.settings[name+"."+nullVectorIndex+".size"]; ok {
+	if _, ok := r.settings[name+"."+nullVectorIndex+".size"]; ok && withNulls {
 		c.readNulls()
 	}
 	switch {

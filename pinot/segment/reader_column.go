@@ -1,10 +1,12 @@
 package segment
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"strings"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/RoaringBitmap/roaring/v2"
 
 	"decant/batch"
 )
@@ -17,6 +19,8 @@ type columnReader struct {
 	into    *batch.Vector
 	nulls   []bool
 	damaged bool
+	// space holds the raw chunk that is being read.
+	space []byte
 }
 
 func (c *columnReader) cut(data []byte, from, size int) []byte {
@@ -85,45 +89,46 @@ func (c *columnReader) add(stored []byte) {
 }
 
 func (c *columnReader) readNulls() {
-	bitmap, le := c.index(nullVectorIndex), binary.LittleEndian
-	word := func(at int) int {
-		if data := c.cut(bitmap, at, 4); data != nil {
-			return int(le.Uint32(data))
-		}
-		return 0
+	var bitmap roaring.Bitmap
+	if bitmap.UnmarshalBinary(c.index(nullVectorIndex)) != nil || bitmap.Validate() != nil {
+		c.damaged = true
+		return
 	}
-	mark := func(row int) {
-		if c.damaged = c.damaged || row >= c.rows; !c.damaged {
+	bitmap.Iterate(func(row uint32) bool {
+		if c.damaged = c.damaged || int(row) >= c.rows; !c.damaged {
 			c.nulls[row] = true
 		}
+		return !c.damaged
+	})
+}
+
+// dictionary returns the way from an id to its stored value.
+func (c *columnReader) dictionary() func(id int) []byte {
+	dictionary, t := c.index(dictionaryIndex), c.into.Type
+	if t.Storage() != batch.InText {
+		return func(id int) []byte { return c.cut(dictionary, id*widthOf(t), widthOf(t)) }
 	}
-	for i, containers := 0, word(4); i < containers && !c.damaged; i++ {
-		header, start := word(8+4*i), word(8+4*(containers+i))
-		first, count := header&0xFFFF*rowsPerContainer, header>>16+1
-		if count <= maxListedRows {
-			for rows := c.cut(bitmap, start, 2*count); len(rows) > 0; rows = rows[2:] {
-				mark(first + int(le.Uint16(rows)))
-			}
-			continue
+	if bytes.HasPrefix(dictionary, []byte(".vl;\x00\x00\x00\x01")) {
+		offsets := c.int32At(dictionary, 12)
+		return func(id int) []byte {
+			start := c.int32At(dictionary, offsets+4*id)
+			return c.cut(dictionary, start, c.int32At(dictionary, offsets+4*id+4)-start)
 		}
-		bits := c.cut(bitmap, start, rowsPerContainer/8)
-		for row := range 8 * len(bits) {
-			if bits[row/8]>>(row%8)&1 != 0 {
-				mark(first + row)
-			}
+	}
+	// Pinot pads text to one width. Its earliest releases did so with %, which cannot be told from a value's own.
+	width, isText := c.property("lengthOfEachEntry"), t == batch.String || t == batch.JSON
+	c.damaged = c.damaged || width > len(dictionary) || isText && !strings.HasSuffix(c.settings["segment.padding.character"], `\u0000`)
+	return func(id int) []byte {
+		value := c.cut(dictionary, id*width, width)
+		if isText {
+			value, _, _ = bytes.Cut(value, []byte{0})
 		}
+		return value
 	}
 }
 
 func (c *columnReader) readWithDictionary() {
-	dictionary, forward, width := c.index(dictionaryIndex), c.index(forwardIndex), c.property("bitsPerElement")
-	valueOf := func(id int) []byte {
-		if t := c.into.Type; t.Storage() != batch.InText {
-			return c.cut(dictionary, id*widthOf(t), widthOf(t))
-		}
-		start := c.int32At(dictionary, variableHeaderSize+4*id)
-		return c.cut(dictionary, start, c.int32At(dictionary, variableHeaderSize+4*id+4)-start)
-	}
+	valueOf, forward, width := c.dictionary(), c.index(forwardIndex), c.property("bitsPerElement")
 	switch {
 	case width < 1 || width > 31:
 		c.damaged = true
@@ -153,7 +158,8 @@ func (c *columnReader) packedAt(packed []byte, i, width int) int {
 
 func (c *columnReader) readLists(forward []byte, width int, valueOf func(id int) []byte) {
 	values := c.property("totalNumberOfEntries")
-	if c.damaged = c.damaged || c.rows == 0 || values < c.rows || values > 8*len(forward); c.damaged {
+	// Pinot 1.x has a second layout, which does not start with 0.
+	if c.damaged = c.damaged || c.int32At(forward, 0) != 0 || c.rows == 0 || values < c.rows || values > 8*len(forward); c.damaged {
 		return
 	}
 	group := rowsPerGroup(values, c.rows)
@@ -171,69 +177,4 @@ func (c *columnReader) readLists(forward []byte, width int, valueOf func(id int)
 			c.into.EndRow()
 		}
 	}
-}
-
-func (c *columnReader) readRaw() {
-	forward := c.index(forwardIndex)
-	chunks, rowsPerChunk, codec := c.int32At(forward, 4), c.int32At(forward, 8), c.int32At(forward, 20)
-	startOf := func(chunk int) int {
-		if chunk == chunks {
-			return len(forward)
-		}
-		return c.int32At(forward, rawHeaderSize+8*chunk+4) // No index reaches the high half of an offset.
-	}
-	var space []byte
-	for i := 0; i < chunks && c.reading(); i++ {
-		chunk := c.cut(forward, startOf(i), startOf(i+1)-startOf(i))
-		if codec == zstandard {
-			space = c.decompress(chunk, space[:0])
-			chunk = space
-		}
-		for row := 0; row < rowsPerChunk && c.reading(); row++ {
-			if t := c.into.Type; t.Storage() != batch.InText && !c.into.MultiValue {
-				c.addSingle(c.cut(chunk, row*widthOf(t), widthOf(t)))
-				continue
-			}
-			start, end := c.int32At(chunk, 4*row), len(chunk)
-			if row+1 < rowsPerChunk && c.into.Rows()+1 < c.rows {
-				end = c.int32At(chunk, 4*row+4)
-			}
-			if entry := c.cut(chunk, start, end-start); c.into.MultiValue {
-				c.addRawList(entry)
-			} else {
-				c.addSingle(entry)
-			}
-		}
-	}
-}
-
-func (c *columnReader) addRawList(entry []byte) {
-	if c.skipNull() {
-		return
-	}
-	count, at, isText := c.int32At(entry, 0), 4, c.into.Type.Storage() == batch.InText
-	if isText {
-		at += 4 * count
-	}
-	for i := 0; i < count && !c.damaged; i++ {
-		size := widthOf(c.into.Type)
-		if isText {
-			size = c.int32At(entry, 4+4*i)
-		}
-		c.add(c.cut(entry, at, size))
-		at += size
-	}
-	c.into.EndRow()
-}
-
-func (c *columnReader) decompress(chunk, dst []byte) []byte {
-	var err error
-	if c.zstd == nil {
-		c.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxColumnBytes))
-	}
-	if err == nil {
-		dst, err = c.zstd.DecodeAll(chunk, dst)
-	}
-	c.damaged = c.damaged || err != nil
-	return dst
 }

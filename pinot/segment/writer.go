@@ -5,6 +5,7 @@
 package segment
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ const (
 type Meta struct {
 	// Name, Table and the keys of Custom hold only ASCII letters, digits and _ - .
 	Name, Table string
-	// TimeColumn names a TIMESTAMP among the columns, or is empty.
+	// TimeColumn names one of the columns, or is empty. Unless it is a TIMESTAMP, AddTimes must add it.
 	TimeColumn string
 	// Custom appears in the controller's record of the segment. Its values must not hold a comma, backslash,
 	// dollar sign or control character, nor start or end with a space.
@@ -85,13 +86,18 @@ func (w *Writer) Reserve(bytes int) { w.indexes.reserve(bytes) }
 // Add stores one column. Every column has the same rows, in the same order, and there is at least one row. A column
 // with a dictionary whose values never decrease is stored as a sorted one. Add neither changes nor keeps v.
 func (w *Writer) Add(column Column, v *batch.Vector) error {
+	return w.AddTimes(column, v, v)
+}
+
+// AddTimes is Add for a time column in any format, with the TIMESTAMP that each of its values stands for.
+func (w *Writer) AddTimes(column Column, v, instants *batch.Vector) error {
 	if w.failure == nil {
-		w.failure = w.add(column, v)
+		w.failure = w.add(column, v, instants)
 	}
 	return w.failure
 }
 
-func (w *Writer) add(column Column, v *batch.Vector) error {
+func (w *Writer) add(column Column, v, instants *batch.Vector) error {
 	if err := w.admit(column, v); err != nil {
 		return err
 	}
@@ -100,7 +106,7 @@ func (w *Writer) add(column Column, v *batch.Vector) error {
 		return err
 	}
 	if column.Name == w.meta.TimeColumn {
-		if err := w.setTimeRange(stored); err != nil {
+		if err := w.setTimeRange(instants); err != nil {
 			return err
 		}
 	}
@@ -197,13 +203,20 @@ func (w *Writer) addRaw(column *columnMetadata, v *batch.Vector) (err error) {
 		least, greatest := extremes(v)
 		column.setBounds(v, least, greatest)
 	}
-	if v.Type.Storage() != batch.InText && !v.MultiValue {
-		file.begin(column.Name, forwardIndex, compressible)
-		file.data = appendRawNumbers(file.data, v)
-		return nil
+	codec, known := codecOf(cmp.Or(column.Codec, Codec(v.Type, v.MultiValue)))
+	if !known {
+		return fmt.Errorf("column %s has the unknown codec %s", column.Name, column.Codec)
 	}
-	file.begin(column.Name, forwardIndex, compressed)
-	file.data, err = w.raw.appendChunks(file.data, v)
+	if w.raw.codec = codec; codec == zstandard {
+		file.begin(column.Name, forwardIndex, compressed)
+	} else {
+		file.begin(column.Name, forwardIndex, compressible)
+	}
+	if v.Type.Storage() != batch.InText && !v.MultiValue {
+		file.data, err = w.raw.appendNumbers(file.data, v)
+	} else {
+		file.data, err = w.raw.appendChunks(file.data, v)
+	}
 	return err
 }
 
@@ -220,11 +233,15 @@ func (w *Writer) Finish(out io.Writer) (Summary, error) {
 
 // WriteEmpty writes a segment without rows, which any table takes. Its time range is the earliest instant allowed,
 // so that it moves no hybrid table's time boundary.
-func WriteEmpty(out io.Writer, meta Meta) (Summary, error) {
+func WriteEmpty(out io.Writer, meta Meta) (Summary, error) { return WriteEmptyAt(out, meta, MinTime) }
+
+// WriteEmptyAt is WriteEmpty for a segment that retention is to keep as long as a row of that instant.
+func WriteEmptyAt(out io.Writer, meta Meta, millis int64) (Summary, error) {
+	millis = min(max(millis, MinTime), MaxTime)
 	// Pinot 1.5 takes a time range only with a time column, but does not compare that with the table's.
 	meta.TimeColumn = "time"
 	times := columnMetadata{Column: Column{Name: meta.TimeColumn, Role: DateTime, Raw: true}, dataType: batch.Timestamp}
-	w := Writer{meta: meta, start: MinTime, end: MinTime, columns: []columnMetadata{times}}
+	w := Writer{meta: meta, start: millis, end: millis, columns: []columnMetadata{times}}
 	return w.finish(out)
 }
 
