@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,7 +18,7 @@ func (w *Worker) finish(ctx context.Context, a *attempt, state store.RunState, f
 		if err != nil || current.State != store.Running || current.Attempt != a.run.Attempt {
 			return err
 		}
-		if queued, err := w.retryLater(ctx, tx, current, failure); queued || err != nil {
+		if queued, err := w.retryLater(ctx, tx, current, failure, a.outage); queued || err != nil {
 			return err
 		}
 		switch {
@@ -28,6 +29,8 @@ func (w *Worker) finish(ctx context.Context, a *attempt, state store.RunState, f
 		case failure != nil && failure.Code == problem.Drift && a.result != nil:
 			owner.NewFields = a.result.NewFields
 			err = tx.SaveSchedule(ctx, owner, w.now())
+		case state == store.Failed && a.newPlan != nil:
+			err = offerNewPlan(ctx, tx, current, a.newPlan)
 		}
 		if err != nil {
 			return err
@@ -39,6 +42,19 @@ func (w *Worker) finish(ctx context.Context, a *attempt, state store.RunState, f
 
 func (w *Worker) recordLoad(ctx context.Context, tx store.Tx, a *attempt, owner store.Dataset) (err error) {
 	result := a.result
+	if a.conclusion != nil {
+		if err := a.conclusion(ctx, tx.Ledger(a.run)); err != nil {
+			return err
+		}
+	}
+	if a.run.Kind == store.UndoRun {
+		if err := w.recordUndone(ctx, tx, a.run, &owner); err != nil {
+			return err
+		}
+	}
+	if err := w.recordSwaps(ctx, tx, a); err != nil {
+		return err
+	}
 	if result.SpecVersion, err = tx.EnsureSpecVersion(ctx, owner.ID, result.Spec, a.run.CreatedBy); err != nil {
 		return err
 	}
@@ -53,7 +69,7 @@ func (w *Worker) recordLoad(ctx context.Context, tx store.Tx, a *attempt, owner 
 	if err := tx.RecordLoad(ctx, owner.ID, owner.SpecVersion, change); err != nil || result.Sync == nil {
 		return err
 	}
-	if result.Sync.UpToDate && a.run.Scheduled {
+	if result.Sync.UpToDate && a.run.Scheduled && len(result.Segments)+len(result.Replaced) == 0 {
 		if err := tx.KeepOnlyIdleRun(ctx, a.run); err != nil {
 			return err
 		}
@@ -65,8 +81,8 @@ func (w *Worker) recordLoad(ctx context.Context, tx store.Tx, a *attempt, owner 
 	return tx.SaveSchedule(ctx, owner, w.now())
 }
 
-// specAfter returns the Spec that later runs follow: the first load's, with each mended Mapping and each column that a
-// sync added. What was chosen for one run alone is left out, and what a person edited meanwhile stays.
+// specAfter returns the Spec that later runs follow: the first load's, with each mended Mapping, and each column that a
+// sync added or read in another way. What was chosen for one run alone is left out, and what a person edited meanwhile stays.
 func specAfter(run store.Run, owner store.Dataset, resolved dataset.Spec) dataset.Spec {
 	spec := owner.Spec.Clone()
 	switch {
@@ -77,9 +93,13 @@ func specAfter(run store.Run, owner store.Dataset, resolved dataset.Spec) datase
 		spec.Mapping = resolved.Mapping
 	case run.Kind == store.SyncRun:
 		for _, column := range resolved.Mapping.Stored() {
-			if !slices.ContainsFunc(spec.Mapping.Stored(), func(known dataset.Column) bool { return known.Name == column.Name }) {
+			i := slices.IndexFunc(spec.Mapping.Columns, func(known dataset.Column) bool { return known.Name == column.Name && !known.Drop })
+			if i < 0 {
 				spec.Mapping.Columns = append(spec.Mapping.Columns, column)
+				continue
 			}
+			known := &spec.Mapping.Columns[i]
+			known.DateOrder, known.DecimalMark = cmp.Or(column.DateOrder, known.DateOrder), cmp.Or(column.DecimalMark, known.DecimalMark)
 		}
 	}
 	return spec

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -20,19 +21,24 @@ const (
 )
 
 // keepHouse recovers runs, starts syncs and sweeps up until ctx ends. Every worker does so: River's own rescue cannot tell a long
-// job from a dead one.
+// job from a dead one. What waits for a cluster or a bucket goes on apart, so that it holds up no recovery.
 func (w *Worker) keepHouse(ctx context.Context) {
-	ticker := time.NewTicker(w.lease / 6)
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { w.every(ctx, w.lease/3, w.settleGivenUp, w.pruneCopies) })
+	chores.Go(func() { w.every(ctx, sweepInterval, w.Store.DeleteExpired, w.sweepScratch, w.forgetBackfills) })
+	w.every(ctx, w.lease/6, w.recoverRuns, w.recoverPlans, w.startDueSyncs)
+}
+
+// every does the chores now, and then at each interval until ctx ends.
+func (w *Worker) every(ctx context.Context, interval time.Duration, chores ...func(context.Context) error) {
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	var swept time.Time
 	for {
-		err := errors.Join(w.recoverRuns(ctx), w.startDueSyncs(ctx))
-		if time.Since(swept) > sweepInterval {
-			swept = time.Now()
-			err = errors.Join(err, w.Store.DeleteExpired(ctx), w.Files.SweepScratch(swept.Add(-scratchLife)))
-		}
-		if err != nil && ctx.Err() == nil {
-			w.Logger.Warn("housekeeping failed and will be tried again", "error", err)
+		for _, chore := range chores {
+			if err := chore(ctx); err != nil && ctx.Err() == nil {
+				w.Logger.Warn("housekeeping failed and will be tried again", "error", err)
+			}
 		}
 		select {
 		case <-ctx.Done():
@@ -40,6 +46,10 @@ func (w *Worker) keepHouse(ctx context.Context) {
 		case <-ticker.C:
 		}
 	}
+}
+
+func (w *Worker) sweepScratch(context.Context) error {
+	return w.Files.SweepScratch(time.Now().Add(-scratchLife))
 }
 
 func (w *Worker) recoverRuns(ctx context.Context) error {
@@ -63,7 +73,7 @@ func (w *Worker) recoverRunning(ctx context.Context, tx store.Tx, run store.Run)
 	}
 	w.Logger.Warn("a run's worker went silent", "run", run.ID, "times", crashes)
 	switch {
-	case run.CancelRequested && run.MayHavePublished(crashes):
+	case run.CancelRequested && run.MayHavePublished(run.Attempt):
 		_, err = tx.FinishRun(ctx, run, store.Failed, nil, canceledInDoubt())
 	case run.CancelRequested:
 		_, err = tx.FinishRun(ctx, run, store.Canceled, nil, nil)

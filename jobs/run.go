@@ -9,13 +9,16 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"decant/ingest"
+	"decant/ingest/syncs"
 	"decant/problem"
 	"decant/store"
 )
 
 const (
-	waitPoll      = 500 * time.Millisecond
-	recordTimeout = 20 * time.Second
+	waitPoll = 500 * time.Millisecond
+	// recordTimeout leaves room for a sync of a million files, whose versions are recorded with its outcome.
+	recordTimeout = 5 * time.Minute
 )
 
 type runArgs struct {
@@ -34,6 +37,13 @@ type attempt struct {
 	result *store.RunResult
 	// tableRows is set by a sync that has asked Pinot, since an earlier attempt may have published without a record.
 	tableRows *int64
+	// conclusion is a sync's last write to its ledger, and lastSwapID the latest swap that the attempt intended.
+	conclusion syncs.Conclusion
+	lastSwapID string
+	// newPlan is set by a backfill that found its table changed.
+	newPlan *ingest.Plan
+	// outage says that the attempt failed because its cluster, its disk or the database was out of service.
+	outage bool
 }
 
 // workRun carries out a run when its turn has come. It is safe to run twice: only the job that the run names can
@@ -47,9 +57,11 @@ func (w *Worker) workRun(ctx context.Context, job *river.Job[runArgs]) error {
 	log.Info("run started")
 
 	workCtx, release := w.hold(ctx, a)
-	err = w.perform(workCtx, a)
+	defer release()
+	if err = w.prepare(workCtx, a); err == nil {
+		err = w.perform(workCtx, a)
+	}
 	interruption := context.Cause(workCtx)
-	release()
 	a.run.Progress = a.meter.read()
 
 	recordCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
@@ -75,7 +87,7 @@ func (w *Worker) workRun(ctx context.Context, job *river.Job[runArgs]) error {
 		})
 	default:
 		log.Warn("run failed", "code", problem.CodeOf(err), "error", err)
-		return w.finish(recordCtx, a, store.Failed, failureOf(err, a.run))
+		return w.finish(recordCtx, a, store.Failed, w.diagnose(recordCtx, a, err))
 	}
 }
 
@@ -140,7 +152,7 @@ func (w *Worker) perform(ctx context.Context, a *attempt) (err error) {
 		}
 	}()
 	switch a.run.Kind {
-	case store.LoadRun, store.MendRun, store.SyncRun:
+	case store.LoadRun, store.MendRun, store.SyncRun, store.BackfillRun, store.UndoRun:
 		return w.load(ctx, a)
 	case store.OpenRun:
 		return w.openForWrites(ctx, a)

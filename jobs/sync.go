@@ -2,24 +2,15 @@ package jobs
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"decant/dataset"
 	"decant/ingest"
 	"decant/ingest/syncs"
 	"decant/pinot"
-	"decant/problem"
 	"decant/store"
 )
 
-const (
-	scheduleActor = "Schedule"
-	// A sync that meets a passing fault is tried again this often, after pauses that grow by retryGrowth.
-	retries           = 4
-	retryGrowth       = 4
-	defaultRetryDelay = 15 * time.Second
-)
+const scheduleActor = "Schedule"
 
 // sync makes the table follow its source.
 func (w *Worker) sync(ctx context.Context, a *attempt, client *pinot.Client, spec dataset.Spec, options ingest.Options) (*store.RunResult, error) {
@@ -28,7 +19,10 @@ func (w *Worker) sync(ctx context.Context, a *attempt, client *pinot.Client, spe
 		return nil, err
 	}
 	defer source.Close()
-	result, err := syncs.Run(ctx, syncs.Request{Client: client, Source: source, Spec: spec, Ledger: w.Store.Ledger(a.run), Options: options})
+	result, err := syncs.Run(ctx, syncs.Request{
+		Client: client, Source: source, Spec: spec, Ledger: w.Store.Ledger(a.run), Options: options,
+		Postpone: func(conclusion syncs.Conclusion) { a.conclusion = conclusion },
+	})
 	if result == nil {
 		return nil, err
 	}
@@ -65,22 +59,6 @@ func specOfTable(ctx context.Context, client *pinot.Client, name string) (datase
 		return dataset.Spec{}, err
 	}
 	return dataset.FromTable(table)
-}
-
-// retryLater queues a sync again after a fault that may pass, and reports whether it did.
-func (w *Worker) retryLater(ctx context.Context, tx store.Tx, run store.Run, failure *problem.Error) (bool, error) {
-	if run.Kind != store.SyncRun || run.CancelRequested || failure == nil || failure.Code != problem.Unavailable {
-		return false, nil
-	}
-	faults, err := tx.CountFault(ctx, run.ID)
-	if err != nil || faults > retries {
-		return false, err
-	}
-	delay := w.retryDelay
-	for range faults - 1 {
-		delay *= retryGrowth
-	}
-	return true, w.requeue(ctx, tx, run, delay, fmt.Sprintf("%s Decant tries again in %s (retry %d of %d).", failure.Message, delay, faults, retries))
 }
 
 // startDueSyncs queues one run for each dataset that is due, however many times it has fallen due. The dataset's lock

@@ -13,6 +13,9 @@ import (
 // DefaultConcurrency is how many runs a worker carries out at once. Each run already uses every core.
 const DefaultConcurrency = 2
 
+// DefaultUndoWindow is how long a run can be undone.
+const DefaultUndoWindow = 72 * time.Hour
+
 const (
 	defaultLease = 30 * time.Second
 	// longestRun replaces River's timeout of one minute.
@@ -25,9 +28,11 @@ type WorkerOptions struct {
 	Concurrency int
 	// Lease is how long a run's worker may be silent before another takes the run over.
 	Lease time.Duration
-	// RetryDelay is the first pause before a sync that met a passing fault is tried again.
+	// RetryDelay is the first pause before a run that met a passing fault is tried again.
 	RetryDelay time.Duration
-	// Now is the clock by which schedules fall due.
+	// UndoWindow is how long a run can be undone. If it is negative, no copies are kept.
+	UndoWindow time.Duration
+	// Now is the clock by which schedules and deadlines fall due.
 	Now func() time.Time
 }
 
@@ -36,6 +41,7 @@ type Worker struct {
 	Resources
 	queue             *Queue
 	lease, retryDelay time.Duration
+	undoWindow        time.Duration
 	now               func() time.Time
 }
 
@@ -45,13 +51,16 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 	if w.now == nil {
 		w.now = time.Now
 	}
+	w.undoWindow = cmp.Or(options.UndoWindow, DefaultUndoWindow)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(w.workRun))
+	river.AddWorker(workers, river.WorkFunc(w.workPlan))
 	river.AddWorker(workers, river.WorkFunc(w.removeFiles))
 	client, err := river.NewClient(riverpgxv5.New(resources.Store.Pool), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			runsQueue:   {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
+			plansQueue:  {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
 			choresQueue: {MaxWorkers: 1},
 		},
 		JobTimeout:        longestRun,

@@ -79,6 +79,8 @@ func checkTakesFiles(owner Dataset) error {
 	switch {
 	case owner.State != Active:
 		return beingDeleted(owner)
+	case owner.Connector == ExistingTable:
+		return problem.New(problem.Conflict, "Decant did not create table %s, and only backfills it. Backfill the range that the files cover.", owner.Name)
 	case owner.ConnectionID != "":
 		return problem.New(problem.Conflict, "Dataset %s follows its source, so files cannot be added to it. Put them in the source, and sync.", owner.Name)
 	case !owner.Loaded:

@@ -15,6 +15,16 @@ type RunDetail struct {
 	CanRetry  bool `json:"can_retry"`
 	CanReopen bool `json:"can_reopen"`
 	CanMend   bool `json:"can_mend"`
+	// CanUndo says that the deadline has not passed. Service.CheckUndo tells whether something stands in the way.
+	CanUndo bool `json:"can_undo"`
+	// UndoingID is the unfinished run that is undoing this one.
+	UndoingID string `json:"undoing_id,omitempty"`
+	// NextBackfillID is the backfill that was opened in the place of this run's. Replanned says that Decant did so,
+	// because the table had changed since the plan.
+	NextBackfillID string `json:"next_backfill_id,omitempty"`
+	Replanned      bool   `json:"replanned,omitempty"`
+	// Backfill is what a BackfillRun was approved from.
+	Backfill *Backfill `json:"backfill,omitempty"`
 	// RetriedByID and MendedByID name the later run, if there is one.
 	RetriedByID string `json:"retried_by_id,omitempty"`
 	MendedByID  string `json:"mended_by_id,omitempty"`
@@ -44,7 +54,9 @@ func (s *Service) Run(ctx context.Context, actor Actor, id string) (RunDetail, e
 	if err != nil {
 		return RunDetail{}, err
 	}
-	return detailOf(ctx, s.db.Queries, run, owner)
+	detail, err := detailOf(ctx, s.db.Queries, run, owner)
+	detail.CanUndo = s.whyNotUndoable(detail, owner) == nil
+	return detail, err
 }
 
 func (s *Service) viewRun(ctx context.Context, actor Actor, id string) (Run, error) {
@@ -66,13 +78,21 @@ func lockRunDetail(ctx context.Context, tx store.Tx, actor Actor, id string) (Ru
 func detailOf(ctx context.Context, q store.Queries, run Run, owner Dataset) (RunDetail, error) {
 	sequels, err := q.Sequels(ctx, run.ID)
 	detail := RunDetail{Run: run, RetriedByID: sequels.RetryID, MendedByID: sequels.MendID, reopenedAsID: sequels.DraftID}
+	detail.UndoingID, detail.NextBackfillID, detail.Replanned = sequels.UndoID, sequels.BackfillID, sequels.Replanned
+	if run.Kind == BackfillRun && err == nil {
+		detail.Backfill = &Backfill{}
+		*detail.Backfill, err = q.BackfillOf(ctx, run)
+	}
 	unresolved := (run.State == Failed || run.State == Canceled) && sequels.RetryID == "" && !sequels.Relaunched
 	if run.Kind == DeleteRun {
 		detail.CanRetry = unresolved && !owner.BeingDeleted()
 	} else if owner.State == Active {
 		detail.CanCancel = !run.State.Finished() && !run.CancelRequested
 		detail.CanRetry, detail.CanReopen = unresolved, unresolved
-		detail.CanMend = run.State == Succeeded && run.Result.StoredRejects > 0 && sequels.MendID == ""
+		detail.CanMend = run.State == Succeeded && run.Result.StoredRejects > 0 && sequels.MendID == "" && run.UndoneByID == ""
+		if run.Kind == BackfillRun || run.Kind == UndoRun {
+			detail.CanRetry, detail.CanReopen, detail.CanMend = unresolved && !sequels.Replanned, false, false
+		}
 		if run.Kind == SyncRun { // each sync takes up whatever those before it left
 			detail.CanRetry = unresolved && run.ID == owner.LastRun.ID
 			detail.CanReopen, detail.CanMend = detail.CanRetry && !owner.Loaded, false
@@ -120,7 +140,7 @@ func (s *Service) RetryRun(ctx context.Context, actor Actor, id string) (Run, er
 		}
 		return s.enqueue(ctx, tx, actor, owner, Run{
 			Kind: last.Kind, SpecVersion: last.SpecVersion, Again: last.Again, KeepTable: last.KeepTable,
-			MendsRunID: last.MendsRunID, RetryOfID: last.ID, OriginID: last.OriginID, Uploads: last.Uploads,
+			MendsRunID: last.MendsRunID, UndoesRunID: last.UndoesRunID, RetryOfID: last.ID, OriginID: last.OriginID, Uploads: last.Uploads,
 		}, nil)
 	})
 }

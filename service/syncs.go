@@ -43,7 +43,7 @@ func (s *Service) SyncNow(ctx context.Context, actor Actor, datasetID string) (R
 		if err != nil {
 			return Run{}, err
 		}
-		if !owner.LastRun.State.Finished() {
+		if owner.LastRun.Kind == SyncRun && !owner.LastRun.State.Finished() {
 			return *owner.LastRun, nil
 		}
 		return s.enqueue(ctx, tx, actor, owner, Run{Kind: SyncRun, SpecVersion: owner.SpecVersion}, nil)

@@ -57,3 +57,13 @@ func (tx Tx) LockSilentRuns(ctx context.Context, lease time.Duration) ([]Run, er
 func (tx Tx) CountCrash(ctx context.Context, id string) (int, error) {
 	return value[int](ctx, tx.Queries, `UPDATE runs SET crashes = crashes + 1 WHERE id = $1 RETURNING crashes`, id)
 }
+
+// CountFault notes that a run met a fault that may pass, and returns how often that has happened.
+func (tx Tx) CountFault(ctx context.Context, id string) (int, error) {
+	return value[int](ctx, tx.Queries, `UPDATE runs SET faults = faults + 1 WHERE id = $1 RETURNING faults`, id)
+}
+
+// CountOutage notes that a run found its cluster, its disk or the database out of service, and returns how often it has.
+func (tx Tx) CountOutage(ctx context.Context, id string) (int, error) {
+	return value[int](ctx, tx.Queries, `UPDATE runs SET outages = outages + 1 WHERE id = $1 RETURNING outages`, id)
+}

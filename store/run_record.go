@@ -18,6 +18,10 @@ const (
 	MendRun RunKind = "mend"
 	// SyncRun makes the table follow its source.
 	SyncRun RunKind = "sync"
+	// BackfillRun replaces the rows of a range of time.
+	BackfillRun RunKind = "backfill"
+	// UndoRun takes back what an earlier run did to the table.
+	UndoRun RunKind = "undo"
 	// DeleteRun drops the table and then removes the dataset, itself included.
 	DeleteRun RunKind = "delete"
 )
@@ -56,6 +60,11 @@ type Run struct {
 	KeepTable bool `json:"keep_table,omitempty"`
 	// MendsRunID is the run whose rejects a MendRun loads.
 	MendsRunID string `json:"mends_run_id,omitempty"`
+	// UndoesRunID is the run that an UndoRun takes back, and UndoneByID the reverse.
+	UndoesRunID string `json:"undoes_run_id,omitempty"`
+	UndoneByID  string `json:"undone_by_id,omitempty"`
+	// UndoUntil is the deadline for an undo. It is null unless the run has succeeded and changed the table.
+	UndoUntil *time.Time `json:"undo_until"`
 	// RetryOfID is the run that this one repeats.
 	RetryOfID       string `json:"retry_of_id,omitempty"`
 	CancelRequested bool   `json:"cancel_requested"`
@@ -76,6 +85,11 @@ type Run struct {
 	OriginID string `json:"-"`
 	// JobID is the queue's job that should next work on the run.
 	JobID int64 `json:"-"`
+	// Faults and Outages count the attempts that ended in an error and were queued again.
+	Faults  int `json:"-"`
+	Outages int `json:"-"`
+	// HasSwap says that an attempt has published, or has begun to and is not known to have failed.
+	HasSwap bool `json:"-"`
 }
 
 // Progress is a run's live position. While the run is queued only Note is set, and says what it waits for.
@@ -110,6 +124,8 @@ type SyncSummary struct {
 	Cursor string `json:"cursor,omitempty"`
 }
 
-// MayHavePublished reports whether the run's rows may be in the table after so many attempts that did not end. A sync
-// needs no such care, since the next one finds out.
-func (r Run) MayHavePublished(interrupted int) bool { return interrupted > 0 && r.Kind != SyncRun }
+// MayHavePublished reports whether the run's rows may be in the table after so many attempts that did not finish it. A
+// sync needs no such care, since the next one finds out.
+func (r Run) MayHavePublished(attempts int) bool {
+	return r.Kind != SyncRun && (attempts > r.Faults+r.Outages || r.HasSwap)
+}

@@ -45,5 +45,6 @@ func (tx Tx) DeleteUnusedUploads(ctx context.Context, ids []string) ([]string, e
 	}
 	return values[string](ctx, tx.Queries, `DELETE FROM uploads u WHERE id = ANY($1::text[])
 		AND NOT EXISTS (SELECT FROM draft_uploads WHERE upload_id = u.id)
+		AND NOT EXISTS (SELECT FROM backfill_uploads WHERE upload_id = u.id)
 		AND NOT EXISTS (SELECT FROM run_uploads WHERE upload_id = u.id) RETURNING id`, ids)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,7 +159,7 @@ func (s *server) handler(svc *service.Service) http.Handler {
 }
 
 func (s *server) runWorker(ctx context.Context) error {
-	worker, err := jobs.NewWorker(s.Resources, jobs.WorkerOptions{Concurrency: s.concurrency})
+	worker, err := jobs.NewWorker(s.Resources, jobs.WorkerOptions{Concurrency: s.concurrency, UndoWindow: cmp.Or(time.Duration(s.undoHours)*time.Hour, -1)})
 	if err != nil {
 		return err
 	}

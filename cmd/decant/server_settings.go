@@ -40,6 +40,7 @@ type serverSettings struct {
 	controller, broker   string
 	maxUploadMB          int64
 	concurrency          int
+	undoHours            uint16
 	allowAmbient         bool
 	writes               writeSettings
 }
@@ -73,7 +74,8 @@ func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 	}
 	if s.work {
 		flags.IntVar(&s.concurrency, "concurrency", jobs.DefaultConcurrency, "most `runs` to carry out at once")
-		allowVariables(flags, "concurrency")
+		flags.Uint16Var(&s.undoHours, "undo-hours", uint16(jobs.DefaultUndoWindow.Hours()), "`hours` for which a run can be undone; 0 keeps no copies")
+		allowVariables(flags, "concurrency", "undo-hours")
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"decant/batch"
+	"decant/connectors"
 	"decant/problem"
 	"decant/wording"
 )
@@ -21,6 +22,14 @@ type position struct {
 	// Seen has an 8-byte hash of Fields for each row. Rows that are alike each have their entry.
 	Seen   []byte   `json:"seen"`
 	Fields []string `json:"fields"`
+}
+
+// cursor returns where a reading goes on, or nil to read all rows.
+func (p *position) cursor() *connectors.Cursor {
+	if p == nil {
+		return nil
+	}
+	return &connectors.Cursor{Column: p.Column, Value: p.Value}
 }
 
 // boundary watches one reading: it drops the rows that the last position has seen, and finds the next position.
@@ -68,7 +77,13 @@ func parseCursor(text string, into *big.Rat) bool {
 	return false
 }
 
-func (b *boundary) narrow(records *batch.Records) error {
+// narrow drops the rows that the last position has reached.
+func (b *boundary) narrow(records *batch.Records) error { return b.sift(records, true) }
+
+// keepReached drops the others.
+func (b *boundary) keepReached(records *batch.Records) error { return b.sift(records, false) }
+
+func (b *boundary) sift(records *batch.Records, keepNew bool) error {
 	b.next.Fields = b.next.Fields[:0]
 	all := make([]int, len(records.Fields))
 	for i, field := range records.Fields {
@@ -97,7 +112,7 @@ func (b *boundary) narrow(records *batch.Records) error {
 		if b.value.Cmp(b.greatest) == 0 {
 			b.next.Seen = binary.BigEndian.AppendUint64(b.next.Seen, b.hash(records, row, all))
 		}
-		if b.isNew(records, row, earlier) {
+		if b.isNew(records, row, earlier) == keepNew {
 			b.kept = append(b.kept, int32(row))
 		}
 	}

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 
+	"decant/batch"
 	"decant/connectors"
 	"decant/ingest"
 	"decant/ingest/publish"
 	"decant/problem"
+	"decant/wording"
 )
 
 // bookmark is what a Ledger keeps for a dataset with a cursor.
@@ -26,6 +28,9 @@ type bookmark struct {
 type intent struct {
 	Input    string    `json:"input"`
 	Position *position `json:"position"`
+	// Run is the Request's, and Try what was added to it for this load.
+	Run string `json:"run,omitempty"`
+	Try string `json:"try,omitempty"`
 }
 
 const keptIntents = 3
@@ -33,17 +38,25 @@ const keptIntents = 3
 // syncByCursor loads the rows at or after the cursor, less those at the cursor that it has seen. Asking only for later
 // rows would lose one that was written with the same value after the last sync.
 func (r *Request) syncByCursor(ctx context.Context, source connectors.RowSource) (*Result, error) {
-	mark, err := r.bookmark(ctx)
+	mark, published, err := r.bookmark(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var from *connectors.Cursor
-	if p := mark.Position; p != nil {
-		if p.Column != r.Spec.Sync.Cursor {
-			return nil, problem.New(problem.Conflict, "Earlier syncs went by column %s, and another cursor would lose or double rows; "+
-				"choose %s again, or no cursor to replace all rows.", p.Column, p.Column).At("sync.cursor")
+	if published != nil {
+		if published.Run != "" && published.Run == r.Options.Run {
+			return r.recoverReceipt(ctx, source, mark, *published)
 		}
-		from = &connectors.Cursor{Column: p.Column, Value: p.Value}
+		mark = mark.after(published.intent)
+		if err := mark.save(ctx, r.Ledger); err != nil {
+			return nil, err
+		}
+	}
+	from := mark.Position.cursor()
+	if from != nil {
+		if from.Column != r.Spec.Sync.Cursor {
+			return nil, problem.New(problem.Conflict, "Earlier syncs went by column %s, and another cursor would lose or double rows; "+
+				"choose %s again, or no cursor to replace all rows.", from.Column, from.Column).At("sync.cursor")
+		}
 		if err := r.requireTable(ctx); err != nil {
 			return nil, err
 		}
@@ -57,68 +70,108 @@ func (r *Request) syncByCursor(ctx context.Context, source connectors.RowSource)
 	if e.rows == 0 && from != nil {
 		return &Result{Result: ingest.NewResult(r.Spec), UpToDate: true, Cursor: from.Value}, nil
 	}
-	// Every try at one load has the same fingerprint, so Pinot lets only one of them in; the name tells them apart.
-	// Tries have different rows, so one must not take another's segments for its own.
-	try := rand.Text()[:6]
-	e.Name, r.Options.Run = fmt.Sprintf("%s, sync %d (%s)", e.Name, mark.Loads+1, try), r.Options.Run+try
-	e.Fingerprint = fingerprintOf(r.Options.Owner, "sync", strconv.Itoa(mark.Loads))
-	next := b.position()
-	mark.Intents = append(mark.Intents[max(0, len(mark.Intents)+1-keptIntents):], intent{Input: e.Name, Position: next})
-	if err := r.save(ctx, mark); err != nil {
+	next := intent{Position: b.position(), Run: r.Options.Run, Try: rand.Text()[:6]}
+	next.Input = fmt.Sprintf("%s, sync %d (%s)", e.Name, mark.Loads+1, next.Try)
+	mark.Intents = append(mark.Intents[max(0, len(mark.Intents)+1-keptIntents):], next)
+	if err := mark.save(ctx, r.Ledger); err != nil {
 		return nil, err
 	}
-	// Without a position all rows were read, so whatever the table has from before is among them or gone.
-	result, err := r.load(ctx, []ingest.Input{e.Input}, ingest.Follow{RemoveOthers: from == nil})
+	result, err := r.loadExtract(ctx, e, mark, next)
 	if err != nil {
 		return result, err
 	}
 	if len(result.AlreadyLoaded) > 0 {
 		return nil, problem.New(problem.Unavailable, "An earlier try of this sync finished meanwhile; the next one goes on from there.")
 	}
-	if result.Warnings = append(result.Warnings, b.warnings()...); next != nil {
-		result.Cursor = next.Value
-	}
-	return result, r.save(context.WithoutCancel(ctx), bookmark{Loads: mark.Loads + 1, Position: next})
+	result.Warnings = append(result.Warnings, b.warnings()...)
+	return result, r.conclude(ctx, mark.after(next).save)
 }
 
-// bookmark returns the Ledger's, moved on if a load was published and its process died before it could say so.
-func (r *Request) bookmark(ctx context.Context) (mark bookmark, err error) {
+// loadExtract gives every try at one load the same fingerprint, so that Pinot lets only one of them in; the name tells
+// them apart. Tries have different rows, so one must not take another's segments for its own.
+func (r *Request) loadExtract(ctx context.Context, e *extract, mark bookmark, try intent) (*Result, error) {
+	r.Options.Run = try.Run + try.Try
+	e.Name, e.Fingerprint = try.Input, fingerprintOf(r.Options.Owner, "sync", strconv.Itoa(mark.Loads))
+	// Without a position all rows were read, so whatever the table has from before is among them or gone.
+	result, err := r.load(ctx, []ingest.Input{e.Input}, ingest.Follow{RemoveOthers: mark.Position == nil})
+	if err == nil && try.Position != nil {
+		result.Cursor = try.Position.Value
+	}
+	return result, err
+}
+
+// recoverReceipt finishes a load that this run published just before its process died. It reads the same rows again,
+// for the receipt and the rejected ones; rows that have arrived since are left to the next sync.
+func (r *Request) recoverReceipt(ctx context.Context, source connectors.RowSource, mark bookmark, published publication) (*Result, error) {
+	b, end := newBoundary(r.Spec.Sync.Cursor, mark.Position), newBoundary(r.Spec.Sync.Cursor, published.Position)
+	e, err := r.read(ctx, source, mark.Position.cursor(), func(records *batch.Records) error {
+		if err := b.narrow(records); err != nil {
+			return err
+		}
+		return end.keepReached(records)
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer e.file.Close()
+	result, err := r.loadExtract(ctx, e, mark, published.intent)
+	if err != nil {
+		return result, err
+	}
+	if found := result.Receipt.Loaded; found != published.rows {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("This sync loaded %s and was then interrupted. Its receipt comes from a second reading, "+
+			"in which the changed source gave %s.", wording.Count(published.rows, "row", "rows"), wording.Number(found)))
+	}
+	return result, r.conclude(ctx, mark.after(published.intent).save)
+}
+
+// publication is an intent that reached the table.
+type publication struct {
+	intent
+	rows int64
+}
+
+// bookmark returns the Ledger's and, if a process published a load and died before it could say so, that load.
+func (r *Request) bookmark(ctx context.Context) (mark bookmark, published *publication, err error) {
 	stored, err := r.Ledger.Bookmark(ctx)
 	if err != nil || len(stored) == 0 {
-		return mark, err
+		return mark, nil, err
 	}
 	if err := json.Unmarshal(stored, &mark); err != nil || len(mark.Intents) == 0 {
-		return mark, err
+		return mark, nil, err
 	}
 	if _, err := r.Client.Table(ctx, r.Spec.Name); problem.CodeOf(err) == problem.NotFound {
-		return mark, nil
+		return mark, nil, nil
 	}
 	held, err := publish.Held(ctx, r.Client, r.Spec.Name)
-	if err != nil {
-		return mark, err
-	}
 	for _, tried := range mark.Intents {
-		if slices.ContainsFunc(held, func(input publish.Input) bool { return input.Name == tried.Input }) {
-			mark = bookmark{Loads: mark.Loads + 1, Position: tried.Position}
-			return mark, r.save(ctx, mark)
+		if i := slices.IndexFunc(held, func(input publish.Input) bool { return input.Name == tried.Input }); i >= 0 {
+			return mark, &publication{tried, held[i].Rows}, nil
 		}
 	}
-	return mark, nil
+	return mark, nil, err
 }
 
-func (r *Request) save(ctx context.Context, mark bookmark) error {
-	stored, err := json.Marshal(mark)
+func (b bookmark) after(published intent) bookmark {
+	return bookmark{Loads: b.Loads + 1, Position: published.Position}
+}
+
+func (b bookmark) save(ctx context.Context, ledger Ledger) error {
+	stored, err := json.Marshal(b)
 	if err != nil {
 		return err
 	}
-	return r.Ledger.SetBookmark(ctx, stored)
+	return ledger.SetBookmark(ctx, stored)
 }
 
 // forgetPosition is for a full refresh, after which no earlier position says what the table holds.
 func (r *Request) forgetPosition(ctx context.Context) error {
-	mark, err := r.bookmark(ctx)
+	mark, published, err := r.bookmark(ctx)
+	if published != nil {
+		mark = mark.after(published.intent)
+	}
 	if err != nil || mark.Position == nil {
 		return err
 	}
-	return r.save(ctx, bookmark{Loads: mark.Loads + 1})
+	return mark.after(intent{}).save(ctx, r.Ledger)
 }

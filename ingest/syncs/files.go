@@ -9,7 +9,6 @@ import (
 	"decant/dataset"
 	"decant/ingest"
 	"decant/problem"
-	"decant/wording"
 )
 
 // MaxFiles bounds what one dataset follows, since each sync lists all of its files and holds their names in memory.
@@ -66,7 +65,7 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 		return result, err
 	}
 	result.NewFiles, result.ChangedFiles, result.DeletedFiles = len(d.due)-d.changed, d.changed, len(d.deleted)
-	return result, r.Ledger.SetFiles(context.WithoutCancel(ctx), loaded, d.deleted)
+	return result, r.conclude(ctx, func(ctx context.Context, ledger Ledger) error { return ledger.SetFiles(ctx, loaded, d.deleted) })
 }
 
 // compare goes by name and version alone: a slow upload can appear with an older time than files already loaded.
@@ -81,7 +80,7 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 			return d, err
 		}
 		if d.listed++; d.listed > MaxFiles {
-			return d, problem.New(problem.Limit, "More than %s files match %s; narrow the path.", wording.Number(MaxFiles), r.Spec.Source.Path).At("source.path")
+			return d, tooManyFiles(r.Spec)
 		}
 		version := known[file.Name]
 		delete(known, file.Name)

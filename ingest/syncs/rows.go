@@ -83,7 +83,7 @@ func (r *Request) read(ctx context.Context, source connectors.RowSource, from *c
 	rows, err := source.Read(ctx, SelectionOf(r.Spec), from)
 	if err == nil {
 		e.rows, err = copyRows(io.MultiWriter(file, fingerprint), rows, func(records *batch.Records, before int64) (bool, error) {
-			r.report(ingest.Progress{Stage: ingest.Reading, Rows: before, Note: "Fetching the rows from the source."})
+			r.report(fetching(before))
 			return true, narrow(records)
 		})
 	}

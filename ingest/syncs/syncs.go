@@ -35,6 +35,20 @@ type Request struct {
 	Ledger Ledger
 	// Options.Owner must be the same for all of a dataset's syncs.
 	Options ingest.Options
+	// Postpone, if set, takes the last write to the Ledger in place of its being made. The caller makes it together with
+	// its own record of the Result, so that a crash between the two cannot leave a sync done and its receipt lost.
+	Postpone func(Conclusion)
+}
+
+// Conclusion tells a Ledger that a sync is done.
+type Conclusion func(context.Context, Ledger) error
+
+func (r *Request) conclude(ctx context.Context, conclusion Conclusion) error {
+	if r.Postpone == nil {
+		return conclusion(context.WithoutCancel(ctx), r.Ledger)
+	}
+	r.Postpone(conclusion)
+	return nil
 }
 
 // Result is the outcome of a sync.
