@@ -13,6 +13,10 @@ func (s *site) listDatasets(c echo.Context) (err error) {
 	if list.Datasets, err = s.service.Datasets(ctx, actor(c), service.Paging{Cursor: list.Cursor}); err != nil {
 		return err
 	}
+	list.Kinds = s.service.Registry()
+	if list.Health, err = s.service.Healths(ctx, actor(c), list.Datasets.Items); err != nil {
+		return err
+	}
 	if list.Drafts, err = s.service.Drafts(ctx, actor(c), service.Paging{Cursor: list.DraftsCursor}); err != nil {
 		return err
 	}

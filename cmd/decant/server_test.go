@@ -40,12 +40,12 @@ func TestChildProcess(t *testing.T) {
 
 type childProcess struct {
 	*exec.Cmd
-	t      *testing.T
+	t      testing.TB
 	output *bufio.Scanner
 	url    string
 }
 
-func startChild(t *testing.T, args ...string) *childProcess {
+func startChild(t testing.TB, args ...string) *childProcess {
 	t.Helper()
 	child := &childProcess{t: t, Cmd: exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestChildProcess$")}
 	child.Env = append(os.Environ(), childVariable+"="+strings.Join(args, "\n"), adminTokenVariable+"="+testAdminToken)

@@ -57,6 +57,9 @@ func objectOf(records *batch.Records, row int) string {
 }
 
 func quoted(text string) string {
-	encoded, _ := json.Marshal(text) //nolint:errchkjson // strings always encode
-	return string(encoded)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) //nolint:errchkjson // strings always encode
+	return strings.TrimSuffix(encoded.String(), "\n")
 }
