@@ -43,6 +43,11 @@ func (e Endpoint) Transport() *http.Transport {
 	}
 }
 
+// WithoutRedirects returns a client that follows no redirect, since a credential is meant for one host.
+func WithoutRedirects(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
 func (e Endpoint) proxy(request *http.Request) (*url.URL, error) {
 	// The dialer would see only the proxy's address.
 	if address, err := netip.ParseAddr(request.URL.Hostname()); err == nil && isMetadataAddress(address) {

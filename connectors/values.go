@@ -2,6 +2,7 @@ package connectors
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +17,16 @@ const MaxValueBytes = 256 << 10
 
 // Field returns the name under which errors about a setting are reported.
 func Field(key string) string { return "settings." + key }
+
+// Matching returns the Check of a setting whose values match a pattern.
+func Matching(pattern *regexp.Regexp, otherwise string) func(string) string {
+	return func(value string) string {
+		if pattern.MatchString(value) {
+			return ""
+		}
+		return otherwise
+	}
+}
 
 // On reports whether a Switch is on.
 func (v Values) On(key string) bool { return v[key] == "true" }

@@ -3,7 +3,9 @@ package all
 
 import (
 	"decant/connectors"
+	"decant/connectors/azureblob"
 	"decant/connectors/bigquery"
+	"decant/connectors/gcs"
 	"decant/connectors/s3"
 	"decant/connectors/snowflake"
 	"decant/connectors/upload"
@@ -18,6 +20,8 @@ func Registry() connectors.Registry {
 		upload.Connector(),
 		writeapi.Connector(),
 		s3.Connector(),
+		gcs.Connector(),
+		azureblob.Connector(),
 		bigquery.Connector(),
 		snowflake.Connector(),
 	}

@@ -22,6 +22,7 @@ import (
 
 	"decant/batch"
 	"decant/connectors"
+	"decant/connectors/internal/google"
 	"decant/connectors/internal/warehouse"
 	"decant/problem"
 )
@@ -41,19 +42,8 @@ func Connector() connectors.Connector {
 				Key: "project", Label: "Billing project", Type: connectors.Line, Required: true, Example: "my-project", Check: checkProject,
 				Help: "The ID of the project that runs and pays for reads. The tables may be in other projects.",
 			},
-			{
-				Key: "auth", Label: "Sign in with", Type: connectors.OneOf, Required: true, Default: "service_account_key",
-				Help: "How Decant proves who it is to Google.",
-				Choices: []connectors.Choice{
-					{Value: "service_account_key", Label: "A service-account key"},
-					{Value: "ambient", Label: "The server's own identity", Ambient: true},
-				},
-			},
-			{
-				Key: "service_account_key", Label: "Service-account key", Type: connectors.Paragraph, Required: true, Secret: true, Check: checkKey,
-				When: &connectors.Condition{Key: "auth", Values: []string{"service_account_key"}},
-				Help: "The whole JSON file that Google Cloud gave when the key was made.",
-			},
+			google.AuthSetting(),
+			google.KeySetting(),
 			{
 				Key: "max_bytes_billed", Label: "Most bytes billed per query", Type: connectors.Line, Example: "107374182400", Check: checkBytes,
 				Help: "BigQuery refuses, free of charge, a query that would bill more. Reading a whole table runs no query and is not capped.",
@@ -110,7 +100,7 @@ type explorer struct {
 	maxBytesBilled    int64
 	endpoint          connectors.Endpoint
 	transport         *http.Transport
-	identity          *identity
+	identity          *google.Identity
 	api               *rest.Service
 	storage           *storage.BigQueryReadClient
 	scrub             connectors.Scrubber
@@ -133,16 +123,12 @@ func open(ctx context.Context, values connectors.Values, env connectors.Environm
 	e.transport = e.endpoint.Transport()
 
 	var err error
-	if client := withoutRedirects(e.transport); values["auth"] == "ambient" {
-		e.identity, err = ambientIdentity(env, client, apiURL, storageURL)
-	} else {
-		e.identity, err = keyIdentity(values["service_account_key"], client, apiURL)
-	}
+	e.identity, err = google.NewIdentity(values, env, rest.BigqueryScope, e.transport, apiURL, storageURL)
 	if err != nil {
 		return nil, err
 	}
 	// Given a client and a connection, Google's libraries look for no credentials of their own.
-	e.api, err = rest.NewService(ctx, option.WithHTTPClient(withoutRedirects(signedTransport{e.identity, e.transport})),
+	e.api, err = rest.NewService(ctx, option.WithHTTPClient(connectors.WithoutRedirects(e.identity.Sign(e.transport))),
 		option.WithEndpoint(apiURL.JoinPath("bigquery/v2/").String()), option.WithTelemetryDisabled())
 	if err != nil {
 		return nil, err
@@ -155,10 +141,6 @@ func open(ctx context.Context, values connectors.Values, env connectors.Environm
 		return nil, errors.Join(err, conn.Close())
 	}
 	return e, nil
-}
-
-func withoutRedirects(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 // storageConnection returns a connection that dials when it is first used.

@@ -15,6 +15,7 @@ import (
 
 	"decant/connectors"
 	"decant/connectors/connectortest"
+	"decant/connectors/internal/google"
 	"decant/problem"
 )
 
@@ -63,7 +64,7 @@ func TestTheServersOwnIdentity(t *testing.T) {
 	assert.ErrorContains(t, err, "not allowed here")
 	_, err = Connector().Open(t.Context(), values, connectors.Environment{})
 	assert.ErrorContains(t, err, "not allowed here")
-	_, err = ambientIdentity(connectors.Environment{AllowAmbient: true}, nil, &url.URL{Scheme: "https", Host: "googleapis.com.example"})
+	_, err = google.NewIdentity(values, connectors.Environment{AllowAmbient: true}, "", nil, &url.URL{Scheme: "https", Host: "googleapis.com.example"})
 	assert.ErrorContains(t, err, "only to addresses under googleapis.com")
 }
 

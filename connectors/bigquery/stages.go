@@ -19,9 +19,9 @@ func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []c
 
 func (e *explorer) tryLogin(ctx context.Context) connectors.Check {
 	return warehouse.Verdict(e.retry(ctx, func() error {
-		_, err := e.identity.authorization(ctx)
+		_, err := e.identity.Authorization(ctx)
 		return err
-	}), "Signed in as "+e.identity.name+".")
+	}), "Signed in as "+e.identity.Name+".")
 }
 
 func (e *explorer) tryList(ctx context.Context) connectors.Check {

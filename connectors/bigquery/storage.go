@@ -28,7 +28,7 @@ const longestSilence = 2 * time.Minute
 func noRetry() gax.CallOption { return gax.WithRetry(func() gax.Retryer { return nil }) }
 
 func (e *explorer) signed(ctx context.Context) (context.Context, error) {
-	authorization, err := e.identity.authorization(ctx)
+	authorization, err := e.identity.Authorization(ctx)
 	return metadata.AppendToOutgoingContext(ctx, "authorization", authorization), err
 }
 

@@ -26,6 +26,7 @@ import (
 	"decant/service"
 	"decant/service/servicetest"
 	"decant/testenv"
+	"decant/testenv/objectstores"
 	"decant/testenv/s3server"
 	"decant/testenv/warehouses"
 )
@@ -137,6 +138,17 @@ func bucket(t *testing.T) source {
 	}
 }
 
+func objectStore(kind string, startEmulator func(testing.TB) *objectstores.Store) func(*testing.T) source {
+	return func(t *testing.T) source {
+		store := startEmulator(t)
+		store.Put(t, "orders/a.csv", []byte("id,city\n1,Oslo\n2,Lima\n"))
+		return source{
+			kind: kind, path: objectstores.Bucket + "/orders/*.csv", values: store.Values, wrong: store.WrongValues,
+			grow: func() { store.Put(t, "orders/b.csv", []byte("id,city\n3,Pune\n")) },
+		}
+	}
+}
+
 func warehouse(kind, cursor string, startEmulator func(testing.TB) *warehouses.Warehouse) func(*testing.T) source {
 	return func(t *testing.T) source {
 		w := startEmulator(t)
@@ -153,6 +165,7 @@ func warehouse(kind, cursor string, startEmulator func(testing.TB) *warehouses.W
 func TestEachSourceSyncsAndLeaksNoSecret(t *testing.T) {
 	for name, prepare := range map[string]func(*testing.T) source{
 		"s3": bucket, "bigquery": warehouse("bigquery", "", warehouses.BigQuery), "snowflake": warehouse("snowflake", "ID", warehouses.Snowflake),
+		"gcs": objectStore("gcs", objectstores.GCS), "azure-blob": objectStore("azure-blob", func(t testing.TB) *objectstores.Store { return objectstores.Azure(t).Store }),
 	} {
 		t.Run(name, func(t *testing.T) {
 			table, from, s := testenv.TableName(t), prepare(t), start(t)
@@ -161,7 +174,7 @@ func TestEachSourceSyncsAndLeaksNoSecret(t *testing.T) {
 			status := call[service.ConnectionStatus](s, http.MethodPost, connection+"/test", selection)
 			require.True(t, status.OK, "%+v", status.Checks)
 			assert.NotEmpty(t, call[service.Page[connectors.Node]](s, http.MethodGet, connection+"/nodes", nothing{}).Items)
-			if from.kind == "s3" {
+			if strings.HasSuffix(from.path, ".csv") {
 				assert.EqualValues(t, 1, call[connectors.Tally](s, http.MethodPost, connection+"/count", selection).Files)
 			} else {
 				assert.Len(t, call[connectors.Description](s, http.MethodPost, connection+"/describe", selection).Columns, 2)

@@ -1,4 +1,5 @@
-package bigquery
+// Package google signs in to Google Cloud, for the connectors that read from it.
+package google
 
 import (
 	"context"
@@ -12,7 +13,6 @@ import (
 
 	"cloud.google.com/go/auth"
 	"cloud.google.com/go/auth/credentials"
-	rest "google.golang.org/api/bigquery/v2"
 
 	"decant/connectors"
 	"decant/connectors/internal/warehouse"
@@ -55,9 +55,10 @@ func checkKey(value string) string {
 	return fault
 }
 
-// identity gets access tokens, and keeps each while it lasts.
-type identity struct {
-	name string
+// Identity gets access tokens, and keeps each while it lasts.
+type Identity struct {
+	// Name completes "Signed in as".
+	Name string
 	find func() (auth.TokenProvider, error)
 	// turn guards what follows. Unlike a mutex, it can be waited for with a context.
 	turn     chan struct{}
@@ -65,8 +66,16 @@ type identity struct {
 	current  *auth.Token
 }
 
-func keyIdentity(text string, client *http.Client, endpoint *url.URL) (*identity, error) {
-	field := connectors.Field("service_account_key")
+// NewIdentity returns the identity that the Settings choose. Its tokens have the scope, and go only to the endpoints.
+func NewIdentity(values connectors.Values, env connectors.Environment, scope string, transport http.RoundTripper, endpoints ...*url.URL) (*Identity, error) {
+	if values[KeyAuth] == byAmbient {
+		return ambientIdentity(env, scope, connectors.WithoutRedirects(transport), endpoints...)
+	}
+	return keyIdentity(values[keyAccount], scope, connectors.WithoutRedirects(transport), endpoints[0])
+}
+
+func keyIdentity(text, scope string, client *http.Client, endpoint *url.URL) (*Identity, error) {
+	field := connectors.Field(keyAccount)
 	key, fault := parseKey(text)
 	if fault != "" {
 		return nil, problem.New(problem.Invalid, "%s", fault).At(field)
@@ -79,17 +88,17 @@ func keyIdentity(text string, client *http.Client, endpoint *url.URL) (*identity
 			return nil, problem.New(problem.Invalid, "The key's token_uri is neither Google's nor on this connection's endpoint. Use the key as Google issued it.").At(field)
 		}
 	}
-	return &identity{name: key.Email, turn: make(chan struct{}, 1), find: func() (auth.TokenProvider, error) {
+	return &Identity{Name: key.Email, turn: make(chan struct{}, 1), find: func() (auth.TokenProvider, error) {
 		return auth.New2LOTokenProvider(&auth.Options2LO{
 			Email: key.Email, PrivateKey: []byte(key.PrivateKey), PrivateKeyID: key.PrivateKeyID,
-			TokenURL: key.TokenURI, Scopes: []string{rest.BigqueryScope}, Client: client,
+			TokenURL: key.TokenURI, Scopes: []string{scope}, Client: client,
 		})
 	}}, nil
 }
 
-func ambientIdentity(env connectors.Environment, client *http.Client, endpoints ...*url.URL) (*identity, error) {
+func ambientIdentity(env connectors.Environment, scope string, client *http.Client, endpoints ...*url.URL) (*Identity, error) {
 	if !env.AllowAmbient {
-		return nil, problem.New(problem.Forbidden, "The server's own identity is not allowed here. Use a service-account key.").At(connectors.Field("auth"))
+		return nil, problem.New(problem.Forbidden, "The server's own identity is not allowed here. Use a service-account key.").At(connectors.Field(KeyAuth))
 	}
 	// Whoever writes a connection could otherwise collect the server's token.
 	for _, endpoint := range endpoints {
@@ -97,8 +106,8 @@ func ambientIdentity(env connectors.Environment, client *http.Client, endpoints 
 			return nil, problem.New(problem.Invalid, "The server's own identity is sent only to addresses under googleapis.com. Change the endpoints, or use a service-account key.").At(connectors.Field("endpoint"))
 		}
 	}
-	return &identity{name: "the server's own identity", turn: make(chan struct{}, 1), find: func() (auth.TokenProvider, error) {
-		found, err := credentials.DetectDefault(&credentials.DetectOptions{Scopes: []string{rest.BigqueryScope}, Client: client})
+	return &Identity{Name: "the server's own identity", turn: make(chan struct{}, 1), find: func() (auth.TokenProvider, error) {
+		found, err := credentials.DetectDefault(&credentials.DetectOptions{Scopes: []string{scope}, Client: client})
 		if err != nil {
 			return nil, problem.New(problem.Unauthorized, "The server has no usable Google identity. Attach a service account to it, or set GOOGLE_APPLICATION_CREDENTIALS.").Because(err)
 		}
@@ -106,8 +115,8 @@ func ambientIdentity(env connectors.Environment, client *http.Client, endpoints 
 	}}, nil
 }
 
-// authorization returns the value of the Authorization header.
-func (i *identity) authorization(ctx context.Context) (string, error) {
+// Authorization returns the value of the Authorization header.
+func (i *Identity) Authorization(ctx context.Context) (string, error) {
 	select {
 	case i.turn <- struct{}{}:
 		defer func() { <-i.turn }()
@@ -144,13 +153,16 @@ func signInFault(err error) error {
 		"Check that the key and its account are still enabled and that the server's clock is right, or enter a new key.")
 }
 
+// Sign returns a transport that adds the identity's token to each request.
+func (i *Identity) Sign(next http.RoundTripper) http.RoundTripper { return signedTransport{i, next} }
+
 type signedTransport struct {
-	identity *identity
+	identity *Identity
 	next     http.RoundTripper
 }
 
 func (t signedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	authorization, err := t.identity.authorization(request.Context())
+	authorization, err := t.identity.Authorization(request.Context())
 	if err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close()
