@@ -14,7 +14,8 @@ import (
 	"decant/store"
 )
 
-// load puts rows into the table: a run's files, the rows of them that an earlier run rejected, or what is new in a source.
+// load puts rows into the table: a run's files, the rows of them that an earlier run rejected, what is new in a source,
+// a range's new rows, or the copies that an undo brings back.
 func (w *Worker) load(ctx context.Context, a *attempt) error {
 	version, err := w.Store.SpecVersion(ctx, a.dataset.ID, a.run.SpecVersion)
 	if err != nil {
@@ -44,11 +45,16 @@ func (w *Worker) load(ctx context.Context, a *attempt) error {
 
 	options := ingest.Options{
 		Run: a.run.OriginID, Again: a.run.Again, MustCreate: true, Owner: a.dataset.ID,
-		TempDir: scratch, Progress: a.meter.update, Rejects: rejects.Add,
+		TempDir: scratch, Progress: a.meter.update, Rejects: rejects.Add, Keeper: w.keeper(a),
 	}
-	if a.run.Kind == store.SyncRun {
+	switch a.run.Kind {
+	case store.SyncRun:
 		a.result, err = w.sync(ctx, a, client, version.Spec, options)
-	} else {
+	case store.BackfillRun:
+		a.result, err = w.backfill(ctx, a, client, version.Spec, options)
+	case store.UndoRun:
+		a.result, err = w.undo(ctx, a, client, options)
+	default:
 		a.result, err = w.loadUploads(ctx, a.run, client, version.Spec, options)
 	}
 	if a.result == nil {
