@@ -30,6 +30,7 @@ type Sync struct {
 	Cursor   string       `json:"cursor,omitempty" yaml:"cursor,omitempty"`
 	OnDelete DeletePolicy `json:"on_delete,omitempty" yaml:"on_delete,omitempty"`
 	OnDrift  DriftPolicy  `json:"on_drift,omitempty" yaml:"on_drift,omitempty"`
+	Engine   Engine       `json:"engine,omitempty" yaml:"engine,omitempty"`
 }
 
 // DeletePolicy is what becomes of the rows of a file that the source no longer has.
@@ -67,6 +68,7 @@ func (s Sync) Next(after time.Time) (time.Time, bool) {
 }
 
 func (s Spec) validateSync(faults *problem.List) {
+	s.validateEngine(faults)
 	if s.Source.Path != "" && s.Source.Query != "" {
 		faults.Add("source.query", "The source has both a path and a query; keep one.")
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"decant/dataset"
+	"decant/filestore"
 	"decant/formats"
 	"decant/ingest/spool"
 	"decant/mapping"
@@ -30,6 +31,9 @@ type Input struct {
 	Open        func(context.Context) (File, error)
 	// Spooled says that the content is a table's rows, as package spool writes them.
 	Spooled bool
+	// Stored or Version lets another worker read the input: its key in the file store, or its version in the run's source.
+	Stored  filestore.Key
+	Version string
 }
 
 func (in Input) reader(file File, options dataset.Reader, tempDir string) (formats.Reader, error) {

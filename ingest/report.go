@@ -176,6 +176,8 @@ type Result struct {
 	// Removed counts the rows that left the table, and Carried those that moved from a replaced segment to a new one.
 	Removed int64 `json:"removed,omitempty"`
 	Carried int64 `json:"carried,omitempty"`
+	// Uncounted has the keys of the Receipt that the run's engine cannot count.
+	Uncounted []string `json:"uncounted,omitempty"`
 	// NewFields are those that a sync found and the table had no column for.
 	NewFields []string `json:"new_fields,omitempty"`
 	// Rejects are the first few; Options.Rejects receives them all.

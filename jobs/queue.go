@@ -48,7 +48,7 @@ func (r Resources) Inputs(uploads []store.Upload) []ingest.Input {
 	inputs := make([]ingest.Input, len(uploads))
 	for i, upload := range uploads {
 		inputs[i] = ingest.Input{
-			Name: upload.Name, Size: upload.Size, Fingerprint: upload.Fingerprint,
+			Name: upload.Name, Size: upload.Size, Fingerprint: upload.Fingerprint, Stored: filestore.UploadKey(upload.ID),
 			Open: func(context.Context) (ingest.File, error) {
 				file, err := r.Files.Open(filestore.UploadKey(upload.ID))
 				if err != nil {

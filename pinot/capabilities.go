@@ -26,6 +26,9 @@ type Capabilities struct {
 	BulkSegmentMetadata bool `json:"bulk_segment_metadata"`
 	// AtomicTableCreation: of two requests that create the same table at once, the loser does no harm.
 	AtomicTableCreation bool `json:"atomic_table_creation"`
+	// MinionReaderOptions: a minion reads CSV by the options of its task. MinionSignsIn: it pushes with its own credentials.
+	MinionReaderOptions bool `json:"minion_reader_options"`
+	MinionSignsIn       bool `json:"minion_signs_in"`
 	// MovableTimeBoundary: a hybrid table's time boundary can be set to the end of its offline rows.
 	MovableTimeBoundary bool `json:"movable_time_boundary"`
 	// NewerTransforms: transforms have CASE, coalesce and the other functions that 0.11 lacks, and allow for nulls.
@@ -54,6 +57,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
 		StreamVariables: since(1, 3), KeepsFlattenedObjects: since(1, 5),
+		MinionReaderOptions: since(1, 5), MinionSignsIn: since(1, 5),
 	}, nil
 }
 

@@ -148,7 +148,7 @@ func (p *planner) close() {
 	}
 	cut := &Cut{Rows: p.rows, FirstDay: p.current[0].day, LastDay: p.current[len(p.current)-1].day}
 	slices.SortStableFunc(p.current, func(a, b piece) int {
-		return cmp.Or(cmp.Compare(a.input, b.input), cmp.Compare(a.run.columns[0].values, b.run.columns[0].values))
+		return cmp.Or(cmp.Compare(a.input, b.input), cmp.Compare(a.run.start, b.run.start))
 	})
 	for _, piece := range p.current {
 		if n := len(cut.Inputs); n == 0 || cut.Inputs[n-1].Input != piece.input {

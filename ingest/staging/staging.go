@@ -41,6 +41,10 @@ type run struct {
 	file    *os.File
 	rows    int
 	columns []section
+	// start orders the runs of one input.
+	start int64
+	// block is set in place of file and columns while the rows are in another process's export.
+	block *Block
 }
 
 // section has the file offsets of one column's slices; nulls is -1 when there are none.
@@ -101,13 +105,18 @@ func (l *Lane) Finish() error {
 }
 
 // Close gives the disk space back.
-func (l *Lane) Close() error { return l.file.Close() }
+func (l *Lane) Close() error {
+	if l.file == nil { // it was imported
+		return nil
+	}
+	return l.file.Close()
+}
 
 func (l *Lane) writeRun() error {
 	if l.size == 0 {
 		return nil
 	}
-	r := &run{file: l.file, rows: l.pending[0].Rows(), columns: make([]section, len(l.pending))}
+	r := &run{file: l.file, start: l.written, rows: l.pending[0].Rows(), columns: make([]section, len(l.pending))}
 	first := len(l.pieces)
 	l.order = l.order[:0]
 	for _, s := range l.sources {
@@ -216,7 +225,7 @@ func (l *Lane) write(data []byte) int64 {
 	return l.written - int64(len(data))
 }
 
-// bytesOf views a slice as its memory. Only this process reads the file, so byte order does not matter.
+// bytesOf views a slice as its memory. Every platform that Decant runs on has the same byte order.
 func bytesOf[T plain](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())
 }

@@ -82,7 +82,11 @@ func TestEveryRowComesBackOnceWithinTheLimits(t *testing.T) {
 
 		seen := map[int64]bool{}
 		var lastDay int64
-		for _, cut := range staging.Plan(lanes, limits) {
+		cuts := staging.Plan(lanes, limits)
+		if seed%2 == 1 {
+			cuts = planElsewhere(t, lanes, limits)
+		}
+		for _, cut := range cuts {
 			require.LessOrEqual(t, cut.Rows, limits.Rows)
 			require.LessOrEqual(t, len(cut.Inputs), limits.Inputs)
 			require.GreaterOrEqual(t, cut.FirstDay, lastDay, "segments overlap in time")
