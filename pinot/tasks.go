@@ -157,13 +157,13 @@ func (c *Client) TaskStatus(ctx context.Context, name, secret string) (TaskStatu
 	case details.Subtasks[0].State == "TIMED_OUT":
 		return TaskStatus{State: TaskFailed, Cause: "the task ran out of time; raise the cluster's setting " + ingestionTask + ".timeoutMs, or split the file"}, nil
 	}
-	return TaskStatus{State: TaskFailed, Cause: c.hiding(secret).redact(rootCause(details.Subtasks[0].Info))}, nil
+	return TaskStatus{State: TaskFailed, Cause: c.hiding(secret).redact(taskCause(details.Subtasks[0].Info))}, nil
 }
 
 var exceptionPackage = regexp.MustCompile(`^([a-z0-9_]+\.)+`)
 
-// rootCause picks the innermost message of a Java stack trace, or nothing if that only says that the task failed.
-func rootCause(trace string) string {
+// taskCause picks the innermost message of a Java stack trace, or nothing if that only says that the task failed.
+func taskCause(trace string) string {
 	causes := strings.Split(trace, "\nCaused by: ")
 	message, _, _ := strings.Cut(causes[len(causes)-1], "\n\tat ")
 	if strings.HasSuffix(strings.TrimSpace(message), "Failed to execute "+ingestionTask) {

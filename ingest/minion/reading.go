@@ -22,8 +22,8 @@ const HeadBytes = 64 << 10
 
 // File is what Decant's reader found at the start of a file.
 type File struct {
-	Name string
-	Info formats.Info
+	Name   string
+	Info   formats.Info
 	Fields []string
 	// Head is the first HeadBytes, after decompression.
 	Head []byte

@@ -160,7 +160,9 @@ func (w *watch) close(ctx context.Context, n int, status pinot.TaskStatus) error
 	return nil
 }
 
-func (w *watch) forget(n int) { w.open = slices.DeleteFunc(w.open, func(open int) bool { return open == n }) }
+func (w *watch) forget(n int) {
+	w.open = slices.DeleteFunc(w.open, func(open int) bool { return open == n })
+}
 
 func (w *watch) fail(n int, cause string) {
 	w.failures, w.last = append(w.failures, Failure{Task: n, Cause: cause}), min(w.last, w.next+afterFailure)
