@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"decant/problem"
+	"decant/service"
 	"decant/web"
 )
 
@@ -17,7 +18,9 @@ func (s *site) uploadFiles(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, uploadErr := s.storeFiles(c, id)
+	stored, uploadErr := storeFiles(c, func(name string, content io.Reader) (service.Upload, error) {
+		return s.service.AddUpload(c.Request().Context(), actor(c), id, name, content)
+	})
 	isNew, place := c.Param("id") == "", web.Place{Step: web.SourceStep}
 	if isNew && stored == 0 {
 		// The request's context is over if the person stopped the upload.
@@ -40,8 +43,8 @@ func (s *site) uploadFiles(c echo.Context) error {
 	return s.showWizard(c, id, place, form)
 }
 
-// storeFiles streams each file of the request into the draft. One refused file does not keep the others out.
-func (s *site) storeFiles(c echo.Context, draftID string) (stored int, err error) {
+// storeFiles streams each file of the request to add. One refused file does not keep the others out.
+func storeFiles(c echo.Context, add func(name string, content io.Reader) (service.Upload, error)) (stored int, err error) {
 	var refused problem.List
 	brokenOff := problem.New(problem.BadInput, "The upload did not arrive whole; choose the files again.")
 	parts, err := c.Request().MultipartReader()
@@ -58,7 +61,7 @@ func (s *site) storeFiles(c echo.Context, draftID string) (stored int, err error
 		if part.FileName() == "" {
 			continue
 		}
-		if _, err := s.service.AddUpload(c.Request().Context(), actor(c), draftID, part.FileName(), part); err == nil {
+		if _, err := add(part.FileName(), part); err == nil {
 			stored++
 		} else if problem.CodeOf(err) == problem.Internal {
 			return stored, err

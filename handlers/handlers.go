@@ -126,6 +126,7 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/runs/:id/retry", s.retryRun)
 	private.POST("/runs/:id/reopen", s.reopenRun)
 	private.POST("/runs/:id/mend", s.mendRun)
+	s.routeBackfills(private)
 
 	private.GET("/clusters", s.listClusters)
 	private.GET("/clusters/new", s.showCluster)

@@ -27,6 +27,10 @@ func runTitle(run service.Run) string {
 		return fmt.Sprintf("Run %d: mended rows", run.Number)
 	case service.SyncRun:
 		return fmt.Sprintf("Run %d: sync", run.Number)
+	case service.OpenRun:
+		return fmt.Sprintf("Run %d: create the table", run.Number)
+	case service.BackfillRun, service.UndoRun:
+		return fmt.Sprintf("Run %d: %s", run.Number, run.Kind)
 	case service.DeleteRun:
 		return fmt.Sprintf("Run %d: delete", run.Number)
 	default:
@@ -42,6 +46,14 @@ func drifted(run service.Run) bool { return run.Error != nil && run.Error.Code =
 
 func runState(run service.Run) (tone, string) {
 	switch {
+	case run.UndoneByID != "":
+		return tone{"tone-plain", "undo"}, "Undone"
+	case run.State == service.Succeeded && run.Kind == service.BackfillRun:
+		return good, "Replaced"
+	case run.State == service.Succeeded && run.Kind == service.UndoRun:
+		return good, "Restored"
+	case run.State == service.Succeeded && run.Kind == service.OpenRun:
+		return good, "Created"
 	case run.State == service.Succeeded && upToDate(run):
 		return good, "Up to date"
 	case drifted(run):
@@ -73,12 +85,48 @@ func elapsed(run service.Run, now time.Time) string {
 	return duration(now.Sub(*run.StartedAt))
 }
 
-func stages() []ingest.Stage {
-	return []ingest.Stage{ingest.Checking, ingest.Reading, ingest.Building, ingest.Uploading, ingest.Publishing, ingest.Verifying}
+// movesRows is false for a run that only creates or drops a table.
+func movesRows(run service.Run) bool {
+	return run.Kind != service.DeleteRun && run.Kind != service.OpenRun
 }
 
-// stageIndex is -1 before the first stage.
-func stageIndex(progress service.Progress) int { return slices.Index(stages(), progress.Stage) }
+func hasReceipt(run service.Run) bool {
+	return run.Result != nil && movesRows(run) && run.Kind != service.UndoRun && !upToDate(run) && !drifted(run)
+}
+
+// runStep is a stage as a kind of run names it.
+type runStep struct {
+	stage ingest.Stage
+	label string
+}
+
+// stepsOf returns a run's steps and the place of the current one: -1 before the first, and past the last once it has succeeded.
+func stepsOf(run service.Run) ([]runStep, int) {
+	var steps []runStep
+	switch run.Kind {
+	case service.BackfillRun:
+		steps = []runStep{{ingest.Checking, "List segments"}, {ingest.Reading, "Read"}, {ingest.Building, "Build"},
+			{ingest.Uploading, "Open lineage, push"}, {ingest.Publishing, "Complete"}, {ingest.Verifying, "Verify"}}
+	case service.UndoRun:
+		steps = []runStep{{ingest.Checking, "List segments"}, {ingest.Building, "Fetch the copies"},
+			{ingest.Uploading, "Open lineage, push"}, {ingest.Publishing, "Complete"}, {ingest.Verifying, "Verify"}}
+	default:
+		for _, stage := range []ingest.Stage{ingest.Checking, ingest.Reading, ingest.Building, ingest.Uploading, ingest.Publishing, ingest.Verifying} {
+			steps = append(steps, runStep{stage, capital(string(stage))})
+		}
+	}
+	if run.State == service.Succeeded {
+		return steps, len(steps)
+	}
+	return steps, slices.IndexFunc(steps, func(step runStep) bool { return step.stage == run.Progress.Stage })
+}
+
+func runPosition(run service.Run) string {
+	if run.Kind == service.DeleteRun {
+		return "Deleting the dataset"
+	}
+	return stagePosition(run.Progress)
+}
 
 func stagePosition(p service.Progress) string {
 	stage := capital(string(p.Stage))

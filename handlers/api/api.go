@@ -61,6 +61,7 @@ func (s *server) routes() []route {
 	var described description
 	routes := slices.Concat(
 		s.accountRoutes(), s.clusterRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
+		s.backfillRoutes(),
 		s.writeRoutes(), s.healthRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,

@@ -15,8 +15,11 @@ import (
 func (s *server) draftRoutes() []route {
 	const all, one = prefix + "/drafts", prefix + "/drafts/:id"
 	upload := replying(http.MethodPost, one+"/uploads", "addUploads", "Add files: one as the body, or any number as multipart/form-data.",
-		func(c call) (service.Page[service.Upload], error) { return whole(s.addUploads(c)) }).
-		with("name", "string", "The name of the file that is the body.").answering(http.StatusCreated)
+		func(c call) (service.Page[service.Upload], error) {
+			return whole(s.addUploads(c, func(name string, content io.Reader) (service.Upload, error) {
+				return s.service.AddUpload(c.ctx, c.actor, c.id, name, content)
+			}))
+		}).with("name", "string", "The name of the file that is the body.").answering(http.StatusCreated)
 	upload.takesFiles = true
 
 	return tagged("Drafts",
@@ -59,13 +62,13 @@ func (s *server) draftRoutes() []route {
 }
 
 // addUploads keeps the files that came before one that fails.
-func (s *server) addUploads(c call) ([]service.Upload, error) {
+func (s *server) addUploads(c call, add func(name string, content io.Reader) (service.Upload, error)) ([]service.Upload, error) {
 	request := c.Request()
 	if !strings.HasPrefix(strings.ToLower(request.Header.Get(echo.HeaderContentType)), "multipart/") {
 		if request.ContentLength > s.service.MaxUploadBytes() {
 			return nil, s.service.TooLarge(c.QueryParam("name"))
 		}
-		upload, err := s.service.AddUpload(c.ctx, c.actor, c.id, c.QueryParam("name"), request.Body)
+		upload, err := add(c.QueryParam("name"), request.Body)
 		return []service.Upload{upload}, err
 	}
 	malformed := problem.New(problem.Usage, "The body is not a multipart form with a file in it. Send one as `curl -F file=@PATH` does.")
@@ -84,7 +87,7 @@ func (s *server) addUploads(c call) ([]service.Upload, error) {
 		case part.FileName() == "":
 			continue
 		}
-		upload, err := s.service.AddUpload(c.ctx, c.actor, c.id, part.FileName(), part)
+		upload, err := add(part.FileName(), part)
 		if err != nil {
 			return nil, err
 		}

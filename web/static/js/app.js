@@ -3,3 +3,4 @@ import "./requests.js";
 import "./controls.js";
 import "./upload.js";
 import "./expression.js";
+import "./range.js";
