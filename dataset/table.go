@@ -68,23 +68,6 @@ const (
 	KeepLast DuplicateKeys = "keep_last"
 )
 
-// Advice steers the suggestions that complete a new table's settings.
-type Advice struct {
-	// Queries are SQL statements that the table should answer quickly.
-	Queries []string `json:"queries,omitempty" yaml:"queries,omitempty"`
-	// Skip has the ids of suggestions that are switched off.
-	Skip []string `json:"skip,omitempty" yaml:"skip,omitempty"`
-	// Settled adds no suggestion: the table is complete as it is written.
-	Settled bool `json:"settled,omitempty" yaml:"settled,omitempty"`
-}
-
-// WantsAdvice reports whether suggestions are to complete the draft. A resolved Spec gets none unasked, so that it
-// gives the same table in every release.
-func (s Spec) WantsAdvice() bool {
-	isResolved := s.Version > 0 && !s.Mapping.IsOpen() && s.Table.TimeColumn != ""
-	return !s.Table.Advice.Settled && (!isResolved || len(s.Table.Advice.Queries) > 0)
-}
-
 // Codecs lists the compressions of a raw column.
 func Codecs() []string { return []string{"PASS_THROUGH", "LZ4", "SNAPPY", "ZSTANDARD"} }
 
