@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	cloud.google.com/go/auth v0.24.7
 	cloud.google.com/go/bigquery v1.87.0
+	github.com/AfterShip/clickhouse-sql-parser v0.5.6
 	github.com/RoaringBitmap/roaring/v2 v2.33.3
 	github.com/a-h/templ v0.3.1118
 	github.com/agnivade/levenshtein v1.2.2
@@ -55,7 +56,6 @@ require (
 	cloud.google.com/go/compute/metadata v0.10.0 // indirect
 	github.com/99designs/go-keychain v0.0.0-20191008050251-8e49817e8af4 // indirect
 	github.com/99designs/keyring v1.2.2 // indirect
-	github.com/AfterShip/clickhouse-sql-parser v0.5.6 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.0 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/internal v1.13.0 // indirect
 	github.com/Azure/azure-sdk-for-go/sdk/storage/azblob v1.8.4 // indirect

@@ -136,7 +136,7 @@ func wholeType(n *numberTally) (batch.Type, string) {
 // leaveRoom widens an INT that the data alone suggested when the table is to follow a source, whose later rows nobody
 // previews.
 func (p *proposer) leaveRoom(g *guess) {
-	if p.Spec.Source != (dataset.Source{}) && g.Type == batch.Int && g.given.Type == "" && g.field.declared == "" {
+	if (p.Spec.Source != (dataset.Source{}) || p.Spec.Writes.Enabled) && g.Type == batch.Int && g.given.Type == "" && g.field.declared == "" {
 		g.Type, g.TypeReason = batch.Long, g.TypeReason+", with room for later syncs"
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"decant/batch"
 	"decant/dataset"
+	"decant/inference/advice"
 	"decant/mapping"
 	"decant/problem"
 )
@@ -24,6 +25,9 @@ type Proposal struct {
 	Unmatched []string
 	// Unread are the fields with values that a closed draft does not mention.
 	Unread []string
+	// Advice and Faults are added once the rows are mapped. Advice is nil unless the table is new.
+	Advice *advice.Report
+	Faults problem.List
 }
 
 // Evidence is why a column is as it is.

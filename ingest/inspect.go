@@ -6,6 +6,7 @@ import (
 	"decant/batch"
 	"decant/dataset"
 	"decant/formats"
+	"decant/inference/advice"
 	"decant/problem"
 )
 
@@ -21,6 +22,8 @@ type InspectOptions struct {
 	// Existing is the Spec of the table that the rows would be added to, or nil for a new table.
 	Existing *dataset.Spec
 	Progress func(Progress)
+	// TrialSample, if set, receives rows to try the table with, unless the Report has Problems.
+	TrialSample *advice.Data
 }
 
 // histogramCells bounds the rows that histograms are drawn from, over all columns.
@@ -51,6 +54,11 @@ func Inspect(ctx context.Context, inputs []Input, draft dataset.Spec, options In
 		return nil, err
 	}
 	defer f.release()
+	if options.TrialSample != nil && len(f.problems()) == 0 {
+		if *options.TrialSample, err = s.trialSample(ctx, f); err != nil {
+			return nil, err
+		}
+	}
 	return f.report(options.Rows), nil
 }
 
@@ -58,7 +66,7 @@ func (f *findings) report(rows int) *Report {
 	r := &Report{
 		Columns: []ColumnReport{}, Dropped: []ColumnReport{}, Questions: []string{}, Choices: append([]dataset.Question{}, f.Questions...),
 		TimeColumn: f.Spec.Table.Time(), TimeReason: f.TimeReason, Receipt: f.receipt(), Warnings: append([]string{}, f.warnings...),
-		Problems: f.problems(), Sampled: f.sampled, Spec: f.Spec,
+		Problems: f.problems(), Sampled: f.sampled, Spec: f.Spec, Advice: f.Advice,
 	}
 	r.Rejects, r.RejectCauses = f.rejects()
 	for _, file := range f.files() {
@@ -97,7 +105,7 @@ func (f *findings) problems() problem.List {
 			faults.Add(dataset.ColumnPath(i, "type"), "%s", err)
 		}
 	}
-	return faults
+	return append(faults, f.Faults...)
 }
 
 // head joins the lanes' first rows for as long as they follow on from one another.

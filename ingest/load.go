@@ -85,7 +85,7 @@ func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
 	}
 	result, err := l.judge(f)
 	if err == nil {
-		err = l.checkReplacements(f)
+		err = cmp.Or(l.checkReplacements(f), l.checkHeldKeys(ctx, f))
 	}
 	if err == nil {
 		result.NewFields, err = newFields, l.publish(ctx, f, result)

@@ -22,6 +22,7 @@ type outlet struct {
 	byInput map[int]*Receipt
 	nulls   []int64
 	rejects rejectLog
+	watch   *watch
 
 	// head has the first shownRows rows and, while they are small, more up to headRows.
 	head                           []batch.Vector
@@ -36,7 +37,7 @@ func newOutlet(spec dataset.Spec, now time.Time) (*outlet, error) {
 		return nil, err
 	}
 	stored := spec.Mapping.Stored()
-	o := &outlet{mapper: mapper, byInput: map[int]*Receipt{}, nulls: make([]int64, len(stored)), head: make([]batch.Vector, len(stored))}
+	o := &outlet{mapper: mapper, watch: newWatch(spec), byInput: map[int]*Receipt{}, nulls: make([]int64, len(stored)), head: make([]batch.Vector, len(stored))}
 	for i, column := range stored {
 		o.head[i].Reset(column.Type, column.MultiValue)
 	}
@@ -53,7 +54,7 @@ func (o *outlet) stageIn(dir string, spec dataset.Spec) (err error) {
 }
 
 func (o *outlet) take(p *parcel) error {
-	output := o.mapper.Apply(p.file, &p.Records)
+	output := o.watch.see(p, o.mapper.Apply(p.file, &p.Records))
 	if o.byInput[p.input] == nil {
 		o.byInput[p.input] = &Receipt{}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"decant/batch"
 	"decant/dataset"
+	"decant/inference/advice"
 	"decant/problem"
 )
 
@@ -50,6 +51,8 @@ type Report struct {
 	Sampled bool `json:"sampled"`
 	// Spec is the resolved Spec. Its columns, dropped ones included, are in the source's order.
 	Spec dataset.Spec `json:"spec"`
+	// Advice explains the indexes of a new table.
+	Advice *advice.Report `json:"advice,omitempty"`
 }
 
 // Dialect is how a CSV file was read.
@@ -184,6 +187,8 @@ type Result struct {
 	Rejects      []Reject      `json:"rejects"`
 	RejectCauses []RejectCause `json:"reject_causes"`
 	Warnings     []string      `json:"warnings"`
+	// Advice explains the indexes of a table that the run created.
+	Advice *advice.Report `json:"advice,omitempty"`
 	// Spec is the resolved Spec that the rows were built with.
 	Spec dataset.Spec `json:"-"`
 }

@@ -102,6 +102,7 @@ func (r *run) judge(f *findings) (*Result, error) {
 	result := NewResult(f.Spec)
 	result.Receipt, result.Warnings = f.receipt(), append(result.Warnings, f.warnings...)
 	result.Rejects, result.RejectCauses = f.rejects()
+	result.Advice = f.Advice
 	if result.Receipt.Read == 0 && r.existing == nil {
 		return nil, problem.New(problem.BadInput, "The input has no rows to judge its columns by; give a file that has some.")
 	}

@@ -77,6 +77,9 @@ func (s *survey) run(ctx context.Context) (*findings, error) {
 			return nil, err
 		}
 	}
+	if err := s.settle(ctx, p, f); err != nil {
+		return nil, err
+	}
 	f.unmatched = s.describeUnmatched(f)
 	f.warnings = slices.Concat(notes, f.unmatched, s.describeFiles(f), f.Warnings, describeValues(f))
 	return f, nil

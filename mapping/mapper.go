@@ -48,7 +48,9 @@ type column struct {
 // Output is one mapped batch. It is valid until the Mapper's next call.
 type Output struct {
 	// Vectors are the stored columns, in the Mapping's order.
-	Vectors  []*batch.Vector
+	Vectors []*batch.Vector
+	// Kept has the place in the batch of each row that was kept.
+	Kept     []int32
 	Filtered int
 	// Rejects include the batch's Faults, and are in the order of their lines.
 	Rejects []Reject
@@ -242,7 +244,7 @@ func (m *Mapper) checkTimes() {
 
 func (m *Mapper) collect(records *batch.Records) *Output {
 	kept := m.verdicts.keptRows()
-	m.output = Output{Vectors: m.output.Vectors[:0], Filtered: m.verdicts.filtered, Rejects: m.verdicts.rejectsOf(records)}
+	m.output = Output{Vectors: m.output.Vectors[:0], Kept: kept, Filtered: m.verdicts.filtered, Rejects: m.verdicts.rejectsOf(records)}
 	for _, c := range m.columns {
 		if c == nil || c.column.Drop {
 			continue

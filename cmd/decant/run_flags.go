@@ -19,13 +19,14 @@ import (
 // runFlags are shared by the commands that build segments.
 type runFlags struct {
 	inputFlags
-	rejectsFile, onlyFile string
+	rejectsFile, onlyFile, queriesFile string
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.overrides.Name, "table", "", "the table's `name` (default: the Spec's)")
 	flags.IntVar(&f.overrides.Table.Replication, "replication", 0, "the `number` of copies of each segment in a new table (default 1)")
+	flags.StringVar(&f.queriesFile, "queries", "", "a `file` of SQL statements, each ending in ;, that shape a new table's indexes")
 	flags.StringVar(&f.rejectsFile, "rejects", "", "write every rejected row to this CSV `file`")
 	flags.StringVar(&f.onlyFile, "only-rejects", "", "read only the rows that this `file`, from an earlier --rejects, lists")
 	f.inputFlags.register(cmd)
@@ -46,6 +47,9 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, work runner, summ
 	if spec.Name == "" {
 		return problem.New(problem.Usage, "Name the table with --table, or with name in the Spec.")
 	}
+	if err := addQueries(&spec, f.queriesFile); err != nil {
+		return err
+	}
 	bar := newProgressBar(cmd.ErrOrStderr(), true)
 	options := ingest.Options{TempDir: f.tempDir, Progress: bar.update, Strict: true}
 	if options.Only, err = f.readOnly(inputs); err != nil {
@@ -60,12 +64,14 @@ func (f *runFlags) execute(cmd *cobra.Command, paths []string, work runner, summ
 	if err := cmp.Or(err, closeRejects()); err != nil {
 		return err
 	}
+	warnOfUnusedQueries(result, f.queriesFile)
 	out := cmd.OutOrStdout()
 	if f.json {
 		printWarnings(cmd.ErrOrStderr(), result.Warnings)
 		fmt.Fprintln(cmd.ErrOrStderr(), printable(summary(result)))
 		return printJSON(out, result)
 	}
+	printAdvice(out, result.Advice)
 	printReceipt(out, result.Receipt, result.RejectCauses)
 	printWarnings(out, result.Warnings)
 	fmt.Fprintln(out, printable(summary(result)))

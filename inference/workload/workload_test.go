@@ -47,7 +47,7 @@ var readings = map[string]string{
 	`SELECT 1 FROM t WHERE TEXT_MATCH(a, 'x') AND JSON_MATCH(b, '"$.k"=''v''')`:                                                               "a text; b json; no tree",
 	`SELECT 1 FROM t WHERE ST_Distance(p, ST_Point(1, 2, 1)) < 5000`:                                                                          "p place; no tree",
 	`SELECT 1 FROM t WHERE ts > ago('P1D') AND ts <= now() - 1000`:                                                                            "ts range ,; ts range ,",
-	`SELECT 1 FROM t WHERE ts >= TIMESTAMP '2024-01-01 00:00:00'`:                                                                             "ts range ,",
+	`SELECT 1 FROM t WHERE ts >= TIMESTAMP '2024-01-01 00:00:00'`:                                                                             "ts range 2024-01-01 00:00:00,",
 	`SELECT dateTrunc('day', ts) d, count(*) n FROM t GROUP BY d ORDER BY n DESC NULLS LAST`:                                                  "COUNT(*); by ts; DAY of ts",
 	`SELECT a, b, avg(v) FROM t GROUP BY 1, 2 HAVING min(w) > 3 ORDER BY max(v) LIMIT 5, 10`:                                                  "AVG(v); MIN(w); MAX(v); by a,b",
 	`SELECT sum(a * b), COUNT(DISTINCT u), distinct_count_hll(u) FROM t`:                                                                      "SUM(*); DISTINCTCOUNT(u); DISTINCTCOUNTHLL(u); no tree",
