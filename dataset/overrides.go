@@ -136,3 +136,15 @@ func checkOverridden(faults *problem.List, path string, value any) {
 		}
 	}
 }
+
+// Only returns the overrides of these top-level keys.
+func (o Overrides) Only(keys ...string) Overrides {
+	var object map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(o), &object) // none leave it empty
+	maps.DeleteFunc(object, func(key string, _ json.RawMessage) bool { return !slices.Contains(keys, key) })
+	if len(object) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(object) //nolint:errchkjson // it was JSON a moment ago
+	return Overrides(text)
+}

@@ -18,6 +18,7 @@ type QueryResult struct {
 	// Columns and Types have one entry per column. A type is Pinot's, with _ARRAY after that of a list.
 	Columns, Types []string
 	Rows           [][]Value
+	Cost           QueryCost
 }
 
 // Value is one cell, with every digit that Pinot sent. A TIMESTAMP comes as text in the broker's own time zone:
@@ -97,6 +98,7 @@ type queryRequest struct {
 }
 
 type queryReply struct {
+	QueryCost
 	ResultTable struct {
 		DataSchema struct{ ColumnNames, ColumnDataTypes []string }
 		Rows       [][]Value
@@ -137,7 +139,7 @@ func (c *Client) query(ctx context.Context, at endpoint, sql string, options Que
 			reply.NumServersResponded, *reply.NumServersQueried).Because(&QueryError{})
 	}
 	table := reply.ResultTable
-	return &QueryResult{Columns: table.DataSchema.ColumnNames, Types: table.DataSchema.ColumnDataTypes, Rows: table.Rows}, nil
+	return &QueryResult{Columns: table.DataSchema.ColumnNames, Types: table.DataSchema.ColumnDataTypes, Rows: table.Rows, Cost: reply.QueryCost}, nil
 }
 
 // Pinot's query error codes.

@@ -25,8 +25,6 @@ type Data struct {
 	Open map[string]bool
 	// SegmentRows and SegmentBytes bound a segment.
 	SegmentRows, SegmentBytes int64
-	// Streamed says that Pinot builds the segments, from a stream.
-	Streamed bool
 }
 
 // Report is the advice for one table.
@@ -120,7 +118,7 @@ func Advise(spec dataset.Spec, data Data, suggest bool) (dataset.Spec, *Report, 
 func newAdvisor(spec *dataset.Spec, data Data) *advisor {
 	a := &advisor{
 		Report: Report{Suggestions: []Suggestion{}, Queries: []Query{}, StarTrees: []TreeEstimate{}, Warnings: []string{}, Rows: data.Rows},
-		table:  &spec.Table, named: map[string]*column{}, groups: map[string]float64{}, rows: float64(max(data.Rows, 1)), streamed: data.Streamed,
+		table:  &spec.Table, named: map[string]*column{}, groups: map[string]float64{}, rows: float64(max(data.Rows, 1)), streamed: spec.IsStream(),
 	}
 	for i := range spec.Mapping.Columns {
 		if stored := &spec.Mapping.Columns[i]; !stored.Drop {

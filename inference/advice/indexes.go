@@ -57,7 +57,7 @@ func (a *advisor) filtering(c *column, fits func(filter) bool) (queries []int) {
 	return queries
 }
 
-func testing(tests ...workload.Test) func(filter) bool {
+func withTest(tests ...workload.Test) func(filter) bool {
 	return func(f filter) bool { return slices.Contains(tests, f.Test) }
 }
 
@@ -95,35 +95,34 @@ func (a *advisor) suggestOrder() {
 	if best.isOrdered {
 		reason += " They arrive in this order already."
 	}
-	a.offerIndex(best, dataset.Index{Kind: dataset.SortedIndex}, a.filtering(best, testing(workload.Equal, workload.NotEqual, workload.Range)), reason)
+	a.offerIndex(best, dataset.Index{Kind: dataset.SortedIndex}, a.filtering(best, withTest(workload.Equal, workload.NotEqual, workload.Range)), reason)
 }
 
 func (a *advisor) suggestIndexes() {
 	for _, c := range a.columns {
 		// Pinot does not sort the segment that it is still filling from a stream.
 		if a.table.SortedColumn != c.Name || a.streamed {
-			a.serve(c, dataset.InvertedIndex, testing(workload.Equal, workload.NotEqual),
+			a.serve(c, dataset.InvertedIndex, withTest(workload.Equal, workload.NotEqual),
 				fmt.Sprintf("Queries pick among its %s values. The index lists the rows of each, so no other row is read.", about(c.distinct)))
 		}
 		if a.table.SortedColumn != c.Name {
-			a.serve(c, dataset.RangeIndex, testing(workload.Range), "Queries compare it with < or >. The index finds the rows in a range without reading the column.")
+			a.serve(c, dataset.RangeIndex, withTest(workload.Range, workload.Truncated), "Queries compare it with < or >. The index finds the rows in a range without reading the column.")
 		}
 		if a.isSparse(c) && c.obstacle(dataset.BloomIndex) == "" {
 			a.serve(c, dataset.BloomIndex, isLookup, "Queries look up single values, each of which few rows have. The filter lets a server skip the segments that lack the value.")
 		}
-		a.serve(c, dataset.TextIndex, testing(workload.TextMatch), "TEXT_MATCH works only on a column with a text index.")
-		a.serve(c, dataset.JSONIndex, testing(workload.JSONMatch), "JSON_MATCH works only on a column with a JSON index.")
+		a.serve(c, dataset.TextIndex, withTest(workload.TextMatch), "TEXT_MATCH works only on a column with a text index.")
+		a.serve(c, dataset.JSONIndex, withTest(workload.JSONMatch), "JSON_MATCH works only on a column with a JSON index.")
 		if c.Type == batch.Bytes {
-			a.serve(c, dataset.H3Index, testing(workload.Place), "Queries filter by distance or area. The index groups the points into cells, so only those nearby are measured.")
+			a.serve(c, dataset.H3Index, withTest(workload.Place), "Queries filter by distance or area. The index groups the points into cells, so only those nearby are measured.")
 		}
-		for _, query := range a.filtering(c, testing(workload.Pattern)) {
+		for _, query := range a.filtering(c, withTest(workload.Pattern)) {
 			a.note(query, "A pattern is tried on every row's %s that the other filters leave. To search for words, TEXT_MATCH uses a text index.", c.Name)
 		}
-		for _, query := range a.filtering(c, testing(workload.Computed)) {
-			switch {
-			case c.Type == batch.JSON:
+		for _, query := range a.filtering(c, withTest(workload.Computed)) {
+			if c.Type == batch.JSON {
 				a.note(query, "It parses the JSON of %s in every row. JSON_MATCH would use an index.", c.Name)
-			case c.Type != batch.Timestamp:
+			} else {
 				a.note(query, "It filters on a value computed from %s, which no index holds. Store that value as a derived column, and filter on that.", c.Name)
 			}
 		}
@@ -211,7 +210,7 @@ func (a *advisor) suggestEncodings() {
 			c.Encoding = dataset.Dictionary
 			continue
 		}
-		queries := a.filtering(c, testing(workload.Pattern, workload.Computed))
+		queries := a.filtering(c, withTest(workload.Pattern, workload.Computed))
 		if len(queries) == 0 || c.Compression() != "ZSTANDARD" || a.streamed {
 			continue
 		}

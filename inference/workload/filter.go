@@ -21,6 +21,8 @@ const (
 	JSONMatch
 	Place
 	Computed
+	// Truncated compares dateTrunc of the column, which Pinot 1.x turns into a Range of the column itself.
+	Truncated
 )
 
 // Filter is one test of one column.
@@ -109,7 +111,10 @@ func (s *Scan) readComparison(operator string, left, right parser.Expr, required
 func (s *Scan) add(operand parser.Expr, filter Filter) {
 	if columnOf(operand) == "" {
 		call, isCall := bare(operand).(*parser.FunctionExpr)
-		filter.Test, filter.Values = Computed, nil
+		isTruncated := isCall && nameOf(call) == "DATETRUNC" && (filter.Test == Equal || filter.Test == Range)
+		if filter.Test, filter.Values = Computed, nil; isTruncated {
+			filter.Test = Truncated
+		}
 		if isCall && slices.Contains([]string{"STDISTANCE", "STCONTAINS", "STWITHIN"}, nameOf(call)) &&
 			slices.ContainsFunc(argumentsOf(call), func(argument parser.Expr) bool { return columnOf(argument) != "" }) {
 			filter.Test = Place

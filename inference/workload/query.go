@@ -7,6 +7,7 @@ package workload
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,10 +24,8 @@ const maxDepth = 32
 type Query struct {
 	SQL string
 	// Scans has an entry for each SELECT that reads a table, those of subqueries included.
-	Scans []Scan
-	// Ordered says that the statement sorts its rows.
-	Ordered bool
-	tables  []tableName
+	Scans  []Scan
+	tables []tableName
 }
 
 // tableName is where the statement names a table.
@@ -68,7 +67,7 @@ func parse(sql string) (Query, error) {
 	if !isSelect {
 		return Query{}, errors.New("it is not a SELECT")
 	}
-	query := Query{SQL: sql, Ordered: top.OrderBy != nil}
+	query := Query{SQL: sql}
 	var common []string
 	parser.Walk(top, func(node parser.Expr) bool {
 		if cte, isCTE := node.(*parser.CTEStmt); isCTE {
@@ -178,9 +177,22 @@ func (q Query) Redirected(table, standIn string) (string, bool) {
 		}
 		sql = sql[:t.from] + replacement + sql[t.to:]
 	}
-	return sql, len(own) == len(q.tables)
+	return sql, len(own) == len(q.tables) && !readsByName.MatchString(strings.NewReplacer("_", "", `"`, "", "`", "").Replace(q.SQL))
 }
+
+// readsByName finds the functions that name a table in a string.
+var readsByName = regexp.MustCompile(`(?i)(LOOKUP|IN(PARTITIONED)?SUBQUERY)\s*(\(|/\*|--)`)
 
 func (q Query) qualifiesBy(table string) bool {
 	return slices.ContainsFunc(q.Scans, func(s Scan) bool { return slices.Contains(s.qualifiers, strings.ToLower(table)) })
+}
+
+// What follows a query's last clause: its LIMIT, and then its options.
+var tail = regexp.MustCompile(`(?i)(\bLIMIT\s+\d+(?:\s*(?:,|OFFSET)\s*\d+)?)?\s*(?:\bOPTION\s*\([^()]*\))?[\s;]*$`)
+
+// Limited returns the query with a LIMIT of so many rows in place of its own.
+func (q Query) Limited(rows int) Query {
+	match := tail.FindStringSubmatchIndex(outline(q.SQL))
+	q.SQL = fmt.Sprintf("%s LIMIT %d %s", q.SQL[:match[0]], rows, q.SQL[max(match[0], match[3]):])
+	return q
 }

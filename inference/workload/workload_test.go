@@ -10,7 +10,7 @@ import (
 )
 
 func summary(s Scan) string {
-	names := []string{"=", "!=", "range", "null", "pattern", "text", "json", "place", "computed"}
+	names := []string{"=", "!=", "range", "null", "pattern", "text", "json", "place", "computed", "truncated"}
 	var parts []string
 	for _, f := range s.Filters {
 		part := f.Column + " " + names[f.Test]
@@ -38,6 +38,7 @@ func summary(s Scan) string {
 }
 
 var readings = map[string]string{
+	`SELECT 1 FROM t WHERE date_trunc('HOUR', ts) = 3600000`:                                                                                  "ts truncated; HOUR of ts; no tree",
 	`select a, Sum("v") from t where b = 'it''s' and c in (1, -2) group by a`:                                                                 "b = it's; c = 1,-2; SUM(v); by a",
 	`SELECT count(x) FROM t WHERE 5 < a AND b BETWEEN 1 AND 2 AND c <> 'x' AND d NOT IN ('y')`:                                                "a range 5,; b range 1,2; c != x; d != y; COUNT(*)",
 	`SELECT * FROM t WHERE (a = 1 OR a = 2) AND flag AND ok = true`:                                                                           "(a = 1); (a = 2); flag = true; ok = true",
@@ -116,10 +117,12 @@ func TestRedirectingChangesOnlyTheTable(t *testing.T) {
 		assert.Equal(t, want, got)
 		assert.True(t, isAlone)
 	}
-	query, err := parse(`SELECT a FROM t JOIN u ON t.k = u.k`)
-	require.NoError(t, err)
-	_, isAlone := query.Redirected("t", "scratch")
-	assert.False(t, isAlone)
+	for _, sql := range []string{`SELECT a FROM t JOIN u ON t.k = u.k`, `SELECT look_up('u', 'a', 'k', k) FROM t`} {
+		query, err := parse(sql)
+		require.NoError(t, err)
+		_, isAlone := query.Redirected("t", "scratch")
+		assert.False(t, isAlone, sql)
+	}
 }
 
 func FuzzParse(f *testing.F) {
@@ -135,4 +138,16 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALimitIsReplacedOrAdded(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT a FROM t -- no LIMIT 3":                "SELECT a FROM t LIMIT 9 -- no LIMIT 3",
+		"SELECT a FROM t limit 2, 5 OPTION(x=1)":       "SELECT a FROM t LIMIT 9 OPTION(x=1)",
+		"SELECT a FROM (SELECT a FROM t LIMIT 1) AS s": "SELECT a FROM (SELECT a FROM t LIMIT 1) AS s LIMIT 9",
+	} {
+		query, err := parse(sql)
+		require.NoError(t, err)
+		assert.Equal(t, strings.Fields(want), strings.Fields(query.Limited(9).SQL))
+	}
 }
