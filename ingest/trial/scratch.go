@@ -47,18 +47,18 @@ func loadScratch(ctx context.Context, client *pinot.Client, spec dataset.Spec, s
 func writeSegment(file *os.File, spec dataset.Spec, sample []batch.Vector) error {
 	var writer segment.Writer
 	writer.Start(segment.Meta{Name: spec.Name, Table: spec.Name, TimeColumn: spec.Table.Time()})
-	columns := spec.Mapping.Columns
+	columns := spec.SegmentColumns()
 	var order []int32
-	if i := slices.IndexFunc(columns, func(c dataset.Column) bool { return c.Name == spec.Table.SortedColumn }); i >= 0 {
-		order = columns[i].Segment().SortOrder(&sample[i])
+	if i := slices.IndexFunc(columns, func(c segment.Column) bool { return c.Name == spec.Table.SortedColumn }); i >= 0 {
+		order = columns[i].SortOrder(&sample[i])
 	}
 	for i, column := range columns {
 		vector := &sample[i]
 		if order != nil {
-			vector = &batch.Vector{Type: column.Type, MultiValue: column.MultiValue}
+			vector = &batch.Vector{Type: vector.Type, MultiValue: vector.MultiValue}
 			vector.Gather(&sample[i], order)
 		}
-		if err := writer.Add(column.Segment(), vector); err != nil {
+		if err := writer.Add(column, vector); err != nil {
 			return err
 		}
 	}

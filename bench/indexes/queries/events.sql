@@ -3,7 +3,7 @@ SELECT country, COUNT(*), SUM(price) FROM events GROUP BY country ORDER BY SUM(p
 SELECT device, browser, COUNT(*) FROM events WHERE country = 'DE' GROUP BY device, browser LIMIT 100;
 SELECT event_type, AVG(duration_ms) FROM events WHERE country IN ('US', 'CA') AND device = 'phone' GROUP BY event_type LIMIT 100;
 SELECT campaign, SUM(price) FROM events WHERE event_type = 'purchase' GROUP BY campaign ORDER BY SUM(price) DESC LIMIT 20;
-SELECT event_time, event_type, url FROM events WHERE user_id = 'user_004242' ORDER BY event_time LIMIT 100;
+SELECT event_time, event_type, url FROM events WHERE user_id = 'user_004735' ORDER BY event_time LIMIT 100;
 SELECT status_code, COUNT(*) FROM events WHERE event_time >= 1736294400000 AND event_time < 1736298000000 GROUP BY status_code LIMIT 100;
 SELECT event_id, duration_ms FROM events WHERE duration_ms > 6000 AND status_code = 200 ORDER BY duration_ms DESC, event_id LIMIT 20;
 SELECT DISTINCTCOUNT(user_id) FROM events WHERE sku = 'SKU-00150';
