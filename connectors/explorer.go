@@ -139,6 +139,14 @@ const (
 	Read        Stage = "read"
 )
 
+// The stages that only some sources have. Brokers follows Login, and the others come last. Pinot is added by whoever
+// knows the cluster.
+const (
+	Brokers        Stage = "brokers"
+	SchemaRegistry Stage = "registry"
+	Pinot          Stage = "pinot"
+)
+
 // Verdict is how a Stage went.
 type Verdict string
 

@@ -13,7 +13,7 @@ const (
 	sourceStageTime  = 10 * time.Second
 )
 
-// Stages returns every Stage, in order.
+// Stages returns the stages that every test has, in order.
 func Stages() []Stage { return []Stage{ResolveName, OpenPort, TLS, Login, List, Read} }
 
 // Step tries one Stage. Run must return when its context ends, and should not retry.
@@ -35,14 +35,18 @@ func Skip(format string, args ...any) Check {
 // Fail returns the outcome of a Step that failed: what happened, and what to do about it.
 func Fail(detail, remedy string) Check { return Check{Verdict: Failed, Detail: detail, Remedy: remedy} }
 
-// RunSteps returns a Check for every Stage, giving each Step a few seconds. A stage without a Step is skipped,
+// RunSteps returns a Check for all Stages and each further Step, giving each a few seconds. A stage without a Step is skipped,
 // as are those after a failure.
 func RunSteps(ctx context.Context, steps ...Step) []Check {
 	var checks []Check
 	failed := false
-	for _, stage := range Stages() {
+	for _, stage := range []Stage{ResolveName, OpenPort, TLS, Login, Brokers, List, Read, SchemaRegistry} {
+		i := slices.IndexFunc(steps, func(s Step) bool { return s.Stage == stage })
+		if i < 0 && !slices.Contains(Stages(), stage) {
+			continue
+		}
 		check := Skip("Does not apply to this source.")
-		if i := slices.IndexFunc(steps, func(s Step) bool { return s.Stage == stage }); failed {
+		if failed {
 			check = Skip("Not tried, because an earlier stage failed.")
 		} else if i >= 0 {
 			check = steps[i].try(ctx)

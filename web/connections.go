@@ -127,6 +127,7 @@ func stageName(stage connectors.Stage) string {
 	return labelOf([]option{
 		{string(connectors.ResolveName), "Find the host"}, {string(connectors.OpenPort), "Reach its port"}, {string(connectors.TLS), "Agree on TLS"},
 		{string(connectors.Login), "Sign in"}, {string(connectors.List), "List"}, {string(connectors.Read), "Read"},
+		{string(connectors.Brokers), "Reach each broker"}, {string(connectors.SchemaRegistry), "Schema Registry"}, {string(connectors.Pinot), "From Pinot"},
 	}, string(stage))
 }
 

@@ -6,6 +6,7 @@ import (
 	"decant/connectors/azureblob"
 	"decant/connectors/bigquery"
 	"decant/connectors/gcs"
+	"decant/connectors/kafka"
 	"decant/connectors/s3"
 	"decant/connectors/snowflake"
 	"decant/connectors/upload"
@@ -24,5 +25,6 @@ func Registry() connectors.Registry {
 		azureblob.Connector(),
 		bigquery.Connector(),
 		snowflake.Connector(),
+		kafka.Connector(),
 	}
 }

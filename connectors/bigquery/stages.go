@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
 )
 
 func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []connectors.Check {
@@ -18,7 +17,7 @@ func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []c
 }
 
 func (e *explorer) tryLogin(ctx context.Context) connectors.Check {
-	return warehouse.Verdict(e.retry(ctx, func() error {
+	return connectors.Outcome(e.retry(ctx, func() error {
 		_, err := e.identity.Authorization(ctx)
 		return err
 	}), "Signed in as "+e.identity.Name+".")
@@ -26,7 +25,7 @@ func (e *explorer) tryLogin(ctx context.Context) connectors.Check {
 
 func (e *explorer) tryList(ctx context.Context) connectors.Check {
 	_, err := e.datasets(ctx, e.project, "")
-	return warehouse.Verdict(err, "Listed the datasets of "+e.project+".")
+	return connectors.Outcome(err, "Listed the datasets of "+e.project+".")
 }
 
 // tryRead costs nothing: neither a dry run nor a session that stays unread is billed.
@@ -36,8 +35,8 @@ func (e *explorer) tryRead(ctx context.Context, selection connectors.Selection) 
 	}
 	source, err := e.resolve(ctx, selection)
 	if err != nil || source.stored == nil {
-		return warehouse.Verdict(err, "BigQuery accepted a dry run of the query.")
+		return connectors.Outcome(err, "BigQuery accepted a dry run of the query.")
 	}
 	_, err = e.readSession(ctx, source.stored)
-	return warehouse.Verdict(err, "Opened the table with the Storage Read API.")
+	return connectors.Outcome(err, "Opened the table with the Storage Read API.")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,6 +45,11 @@ type Subject struct {
 	// and never fall as id grows.
 	PutRows func(t *testing.T, count int) connectors.Selection
 
+	// NewStream and PutMessages are required of a StreamSource. They make a stream whose partitions are numbered from 0,
+	// and write values, in order, to one of them.
+	NewStream   func(t *testing.T, partitions int) (name string)
+	PutMessages func(t *testing.T, name string, partition int, values []string)
+
 	// Lingering has parts of the names of functions whose goroutines may outlive Close, such as a library's own.
 	Lingering []string
 }
@@ -52,6 +58,7 @@ type Subject struct {
 func Run(t *testing.T, subject Subject) {
 	require.Equal(t, subject.Connector.Files, subject.PutFiles != nil, "a source of files needs PutFiles")
 	require.Equal(t, subject.Connector.Rows, subject.PutRows != nil, "a source of rows needs PutRows")
+	require.Equal(t, subject.Connector.Stream, subject.NewStream != nil, "a source of messages needs NewStream")
 	t.Run("Declaration", func(t *testing.T) { assert.Empty(t, DeclarationFaults(subject.Connector)) })
 	for _, part := range []struct {
 		name    string
@@ -71,6 +78,11 @@ func Run(t *testing.T, subject Subject) {
 		{"NoRows", subject.Connector.Rows, subject.noRows},
 		{"Cursor", subject.Connector.Rows, subject.cursor},
 		{"AbandonedRows", subject.Connector.Rows, subject.abandonedRows},
+		{"LatestMessages", subject.Connector.Stream, subject.latestMessages},
+		{"ReadingOn", subject.Connector.Stream, subject.readingOn},
+		{"EmptyStream", subject.Connector.Stream, subject.emptyStream},
+		{"MissingStream", subject.Connector.Stream, subject.missingStream},
+		{"BadMessage", subject.Connector.Stream, subject.badMessage},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			if !part.applies {
@@ -102,6 +114,11 @@ func (s Subject) seed(t *testing.T) connectors.Selection {
 	if s.Connector.Files {
 		return s.PutFiles(t, map[string][]byte{"a.csv": []byte("id\n1\n")})
 	}
+	if s.Connector.Stream {
+		name := s.NewStream(t, 1)
+		s.PutMessages(t, name, 0, numbered(1, 3))
+		return connectors.Selection{Path: name}
+	}
 	return s.PutRows(t, 3)
 }
 
@@ -112,7 +129,9 @@ func RequireFailureAt(t testing.TB, checks []connectors.Check, stage connectors.
 	var stages []connectors.Stage
 	failed := false
 	for _, check := range checks {
-		stages = append(stages, check.Stage)
+		if slices.Contains(connectors.Stages(), check.Stage) {
+			stages = append(stages, check.Stage)
+		}
 		assert.NotEmpty(t, check.Detail, "stage %s has no detail", check.Stage)
 		if failed {
 			assert.Equal(t, connectors.Skipped, check.Verdict, "stage %s follows a failure", check.Stage)
@@ -133,6 +152,8 @@ func (s Subject) stagedTest(t *testing.T) {
 	explorer := s.open(t)
 	_, files := explorer.(connectors.FileSource)
 	_, rows := explorer.(connectors.RowSource)
+	_, messages := explorer.(connectors.StreamSource)
+	assert.Equal(t, s.Connector.Stream, messages, "is it a StreamSource?")
 	assert.Equal(t, s.Connector.Files, files, "is it a FileSource?")
 	assert.Equal(t, s.Connector.Rows, rows, "is it a RowSource?")
 
@@ -207,6 +228,9 @@ func calls(explorer connectors.DataSourceExplorer, selection connectors.Selectio
 			}
 			return err
 		}
+	}
+	if source, ok := explorer.(connectors.StreamSource); ok {
+		addStreamCalls(all, source, selection.Path)
 	}
 	return all
 }

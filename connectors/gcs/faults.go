@@ -10,7 +10,6 @@ import (
 	"google.golang.org/api/googleapi"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
 	"decant/connectors/objectstore"
 	"decant/problem"
 	"decant/wording"
@@ -34,7 +33,7 @@ func notStorage() error {
 // explain turns an error of Google's library into one for people.
 func (s *store) explain(err error, what action, target string) error {
 	if signIn, ok := errors.AsType[*problem.Error](err); ok {
-		check := warehouse.Verdict(signIn, "")
+		check := connectors.Outcome(signIn, "")
 		return objectstore.Fault(problem.CodeOf(signIn), s.scrub.Text(check.Detail), check.Remedy, nil)
 	}
 	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {

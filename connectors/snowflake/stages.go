@@ -7,7 +7,6 @@ import (
 
 	"decant/batch"
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
 )
 
 func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []connectors.Check {
@@ -21,7 +20,7 @@ func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []c
 }
 
 func (e *explorer) tryLogin(ctx context.Context) connectors.Check {
-	return warehouse.Verdict(e.with(ctx, func(session) error { return nil }), "Signed in as "+e.user+".")
+	return connectors.Outcome(e.with(ctx, func(session) error { return nil }), "Signed in as "+e.user+".")
 }
 
 func (e *explorer) tryList(ctx context.Context) connectors.Check {
@@ -29,7 +28,7 @@ func (e *explorer) tryList(ctx context.Context) connectors.Check {
 	if err == nil && len(page.Nodes) == 0 {
 		return connectors.Fail("The role sees no database.", "Grant it USAGE on a database, or choose another role.")
 	}
-	return warehouse.Verdict(err, "Listed the databases.")
+	return connectors.Outcome(err, "Listed the databases.")
 }
 
 // tryRead fetches a row, since only that shows that the warehouse runs.
@@ -44,5 +43,5 @@ func (e *explorer) tryRead(ctx context.Context, selection connectors.Selection) 
 			err = nil
 		}
 	}
-	return warehouse.Verdict(err, "Read the first row.")
+	return connectors.Outcome(err, "Read the first row.")
 }

@@ -115,6 +115,4 @@ func (s *Server) Split(t testing.TB, stream string, shard int) {
 	_, err := s.Client.SplitShard(t.Context(), &kinesis.SplitShardInput{StreamName: &stream, ShardToSplit: parent.ShardId, NewStartingHashKey: &middle})
 	require.NoError(t, err)
 	s.awaitActive(t, stream)
-	// The emulator dates the children a second ahead, and until then writes to the parent.
-	time.Sleep(1100 * time.Millisecond)
 }

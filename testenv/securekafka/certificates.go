@@ -62,3 +62,12 @@ func encodeKey(key crypto.PrivateKey) (string, error) {
 	encoded, err := x509.MarshalPKCS8PrivateKey(key)
 	return string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded})), err
 }
+
+// Pair is a certificate and its key, in PEM form.
+type Pair struct{ Certificate, Key string }
+
+// SelfSigned returns a Pair that no broker trusts.
+func SelfSigned() (Pair, error) {
+	stranger, err := issue(&x509.Certificate{Subject: pkix.Name{CommonName: "stranger"}}, nil)
+	return Pair{stranger.certificatePEM, stranger.keyPEM}, err
+}

@@ -66,15 +66,3 @@ func Unreachable(service string, err error) *problem.Error {
 	}
 	return Fault(problem.Unavailable, cause, "Try again, and test the connection if it goes on.")
 }
-
-// Verdict is the outcome of a stage that ended with err, whose last sentence is its remedy.
-func Verdict(err error, passed string) connectors.Check {
-	if err == nil {
-		return connectors.Pass("%s", passed)
-	}
-	message := err.Error()
-	if last := strings.LastIndex(message, ". "); last >= 0 {
-		return connectors.Fail(message[:last+1], message[last+2:])
-	}
-	return connectors.Fail(message, "Check the connection's settings.")
-}
