@@ -197,6 +197,11 @@ func KeysNeedStream() *problem.Error {
 		"one row on each server; choose append, or send the rows through Kafka or Kinesis.").At("stream.mode")
 }
 
+// NotAStream refuses a stream's settings for a source of another kind.
+func NotAStream() *problem.Error {
+	return problem.New(problem.Invalid, "The source is not a stream. Remove the stream settings, or choose a Kafka or Kinesis connection.").At("stream")
+}
+
 // keyedColumn is storedColumn for a setting of the Stream.
 func (s Spec) keyedColumn(faults *problem.List, field, name string) (Column, bool) {
 	column, found := s.Mapping.Column(name)

@@ -5,6 +5,7 @@ import (
 
 	"decant/clusters"
 	"decant/ingest"
+	"decant/ingest/streams"
 	"decant/store"
 )
 
@@ -19,6 +20,9 @@ func (w *Worker) dropTable(ctx context.Context, a *attempt) error {
 	}
 	defer client.Close()
 	a.meter.note("Deleting table " + a.dataset.Name + ".")
+	if a.dataset.Spec.IsStream() {
+		return streams.Drop(ctx, client, a.dataset.Name, a.dataset.ID, a.meter.note)
+	}
 	_, err = ingest.Drop(ctx, client, a.dataset.Name, a.dataset.ID, a.meter.note)
 	return err
 }

@@ -156,6 +156,8 @@ func (w *Worker) perform(ctx context.Context, a *attempt) (err error) {
 		return w.load(ctx, a)
 	case store.OpenRun:
 		return w.openForWrites(ctx, a)
+	case store.StreamRun:
+		return w.startStream(ctx, a)
 	case store.DeleteRun:
 		return w.dropTable(ctx, a)
 	default:

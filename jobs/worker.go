@@ -33,7 +33,8 @@ type WorkerOptions struct {
 	// UndoWindow is how long a run can be undone. If it is negative, no copies are kept.
 	UndoWindow time.Duration
 	// Now is the clock by which schedules and deadlines fall due.
-	Now func() time.Time
+	Now   func() time.Time
+	Watch WatchOptions
 }
 
 // Worker carries out jobs. Any number of processes may run one on the same database and file store.
@@ -43,11 +44,12 @@ type Worker struct {
 	lease, retryDelay time.Duration
 	undoWindow        time.Duration
 	now               func() time.Time
+	watch             WatchOptions
 }
 
 // NewWorker returns a worker that does nothing until Run.
 func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
-	w := &Worker{Resources: resources, lease: cmp.Or(options.Lease, defaultLease), retryDelay: cmp.Or(options.RetryDelay, defaultRetryDelay), now: options.Now}
+	w := &Worker{Resources: resources, lease: cmp.Or(options.Lease, defaultLease), retryDelay: cmp.Or(options.RetryDelay, defaultRetryDelay), now: options.Now, watch: options.Watch}
 	if w.now == nil {
 		w.now = time.Now
 	}
@@ -78,6 +80,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		return err
 	}
 	defer w.publishWrites(ctx)()
+	defer w.watchStreams(ctx)()
 	w.keepHouse(ctx)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()

@@ -31,7 +31,9 @@ type sampleKey struct {
 
 type keptSample struct {
 	inputs []ingest.Input
-	taken  time.Time
+	// messages are a stream's, in place of inputs.
+	messages []connectors.Message
+	taken    time.Time
 }
 
 // selects reports whether the Spec names a connection and what to read through it.
@@ -69,7 +71,7 @@ func (s *Service) inspectSource(ctx context.Context, draft Draft, connection Con
 		case len(inputs) == 0:
 			return nil, problem.New(problem.NotFound, "No file matches %s. Check the path.", draft.Spec.Source.Path).At("source.path")
 		case inputs[0].Spooled:
-			s.samples.Add(key, keptSample{inputs, s.now()})
+			s.samples.Add(key, keptSample{inputs: inputs, taken: s.now()})
 		}
 		return inspect(ctx, inputs)
 	})

@@ -12,6 +12,7 @@ import (
 	"decant/ingest"
 	"decant/problem"
 	"decant/store"
+	"decant/stream"
 )
 
 // The numbers of rows that a preview, or a look at a table, shows.
@@ -42,6 +43,8 @@ type Preview struct {
 	Report *ingest.Report `json:"report"`
 	// Problems says why there is no Report, or repeats the Report's.
 	Problems problem.List `json:"problems"`
+	// Format is set for a stream. It has what was detected, even if that is too little for a Report.
+	Format *stream.Format `json:"format,omitempty"`
 }
 
 // Preview reads a sample of the draft's files. An unreadable file or an invalid Spec is among its Problems, not an error.
@@ -106,7 +109,7 @@ func (s *Service) cachedPreview(ctx context.Context, draft Draft, options ingest
 		return Preview{}, err
 	}
 	// Uploads and Spec versions never change, so this covers all that a preview depends on.
-	key := sha256.Sum256(fmt.Appendln(draft.Spec.JSON(), draft.ID, store.UploadIDs(draft.Uploads), owner.SpecVersion, connection.Revision, period.Unix(), options.Rows))
+	key := sha256.Sum256(fmt.Appendln(draft.Spec.JSON(), draft.ID, draft.ClusterID, store.UploadIDs(draft.Uploads), owner.SpecVersion, connection.Revision, period.Unix(), options.Rows))
 	if preview, found := s.previews.Get(key); found {
 		return preview, nil
 	}
@@ -116,6 +119,13 @@ func (s *Service) cachedPreview(ctx context.Context, draft Draft, options ingest
 		if options.Only, err = rejectlog.Lines(s.resources.Files, draft.MendsRunID); err != nil {
 			return Preview{}, err
 		}
+	}
+	if s.isStream(connection) {
+		preview, err := s.previewStream(ctx, draft, connection, options)
+		if err == nil && options.Rows == cachedRows {
+			s.previews.Add(key, preview)
+		}
+		return preview, err
 	}
 	var report *ingest.Report
 	if connection.ID != "" {

@@ -11,6 +11,7 @@ import (
 	"decant/dataset"
 	"decant/ingest"
 	"decant/ingest/publish"
+	"decant/ingest/streams"
 	"decant/pinot"
 	"decant/problem"
 	"decant/store"
@@ -28,6 +29,8 @@ type Review struct {
 	Notes []string `json:"notes"`
 	// AlreadyLoaded names the files that the table holds, which only LaunchInput.Again loads once more.
 	AlreadyLoaded []string `json:"already_loaded"`
+	// Stream is set for a stream table, whose TableConfig is its real-time half's, without secrets.
+	Stream *streams.Findings `json:"stream,omitempty"`
 }
 
 // Review previews a draft and has its cluster check it. It creates nothing.
@@ -50,6 +53,9 @@ func (s *Service) review(ctx context.Context, actor Actor, draft Draft) (Review,
 		return r, nil
 	}
 	spec := r.Report.Spec
+	if spec.IsStream() || spec.Stream.Mode.IsKeyed() {
+		return s.reviewStream(ctx, r)
+	}
 	if r.Schema, err = indented(spec.Schema()); err != nil {
 		return Review{}, err
 	}

@@ -1,0 +1,204 @@
+package streams
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"decant/problem"
+	"decant/wording"
+)
+
+const (
+	// behindAfter is how old the next message may be before a partition that still advances counts as behind.
+	behindAfter = 10 * time.Minute
+	// failuresMatter is how long a failing message stays a warning.
+	failuresMatter = time.Hour
+)
+
+// judge never asks Pinot's own status, which calls a stuck table healthy.
+func (l *look) judge(ctx context.Context) {
+	l.judgeStream()
+	l.judgePartitions(ctx)
+	l.judgeSegments()
+	l.judgeLosses(ctx)
+	if l.Spec.Stream.IsHybrid() {
+		l.tendOffline(ctx)
+	}
+	gravity := []Level{Failing, Unknown, Warning}
+	s := &l.status
+	slices.SortStableFunc(s.Findings, func(a, b Finding) int { return slices.Index(gravity, a.Level) - slices.Index(gravity, b.Level) })
+	lag, _ := s.Lag()
+	switch {
+	case len(s.Findings) > 0:
+		s.Level, s.Summary = s.Findings[0].Level, s.Findings[0].Cause
+	case s.Paused:
+		s.Level, s.Summary = Paused, "Consumption is paused, and "+wording.Count(lag, "message waits", "messages wait")+"."
+	case lag > 0:
+		s.Level, s.Summary = Healthy, "Pinot is consuming, "+wording.Count(lag, "message", "messages")+" behind."
+	default:
+		s.Level, s.Summary = Healthy, "Pinot has read every message."
+	}
+}
+
+func (l *look) report(kind string, level Level, action Action, explanation Explanation) {
+	l.status.Findings = append(l.status.Findings, Finding{Kind: kind, Level: level, Action: action, Explanation: explanation})
+}
+
+func (l *look) judgeStream() {
+	switch {
+	case problem.CodeOf(l.streamErr) == problem.NotFound:
+		l.report("no_stream", Failing, "", Explanation{Cause: "The stream " + l.Spec.Source.Path + " no longer exists.", Step: "Create it again, or delete this dataset."})
+	case l.streamErr != nil:
+		l.report("stream_unreachable", Warning, "", Explanation{Cause: "Decant cannot read the stream, so it cannot tell whether Pinot keeps up.", Step: sentenceOf(l.streamErr)})
+	case l.Spec.Stream.Mode.IsKeyed() && len(l.stream) > l.status.FirstPartitions:
+		l.report("repartitioned", Warning, "", Explanation{
+			Cause: fmt.Sprintf("The stream has grown from %d to %d partitions, so keys have moved, and a key that moved has two rows.", l.status.FirstPartitions, len(l.stream)),
+			Step:  "Copy the messages to a new stream with the final number of partitions, and make the table from that.",
+		})
+	}
+	if l.queryErr != nil {
+		l.report("query_failed", Warning, "", Explanation{Cause: "The table does not answer queries.", Step: sentenceOf(l.queryErr)})
+	}
+}
+
+// where returns the partitions that pass a test, and a phrase that names them.
+func (l *look) where(test func(Partition) bool) (found []Partition, names string) {
+	var ids []string
+	for _, p := range l.status.Partitions {
+		if test(p) {
+			found, ids = append(found, p), append(ids, strconv.Itoa(p.ID))
+		}
+	}
+	if len(found) == 1 {
+		return found, "partition " + ids[0]
+	}
+	return found, "partitions " + wording.List(ids)
+}
+
+func (l *look) isStuck(p Partition) bool {
+	return p.StuckSince != nil && l.Now.Sub(*p.StuckSince) >= l.StallAfter
+}
+
+// awaitsParent reports whether a shard's parent is still being read, as it must be first.
+func (l *look) awaitsParent(p Partition) bool {
+	return slices.ContainsFunc(l.stream[p.ID].Parents, func(id int) bool { return l.partition(id) != nil && l.partition(id).State != Finished })
+}
+
+func (l *look) judgePartitions(ctx context.Context) {
+	if found, names := l.where(l.isPastEnd); len(found) > 0 {
+		l.report("past_end", Failing, Reset, Explanation{
+			Cause: fmt.Sprintf("Stored offset is past the end in %s: Pinot waits for offset %s, and the stream ends at %s. It was probably deleted and made again.", names, found[0].Offset, found[0].End),
+			Step:  "Reset to read the stream from its start. The table keeps the rows that it has.",
+		})
+	}
+	if found, names := l.where(func(p Partition) bool { return p.State == Failed }); len(found) > 0 {
+		cause := l.causeIn(ctx, found[0].ID)
+		cause.Cause = "Pinot has stopped consuming " + names + ". " + cause.Cause
+		action := Resume
+		if cause.recurs {
+			action = Skip
+		}
+		l.report("consumer_failed", Failing, action, cause)
+	}
+	if found, names := l.where(func(p Partition) bool { return l.isStuck(p) && (p.State == Consuming || p.State == Starting) }); len(found) > 0 {
+		cause := l.causeIn(ctx, found[0].ID)
+		cause.Cause = fmt.Sprintf("Messages wait in %s, and Pinot has read none since %s. %s", names, found[0].StuckSince.UTC().Format("2 Jan 15:04 UTC"), cause.Cause)
+		l.report("stalled", Failing, Commit, cause)
+	}
+	if found, names := l.where(func(p Partition) bool {
+		return l.isStuck(p) && (p.State == Sealed || p.State == Unassigned) && !l.awaitsParent(p)
+	}); len(found) > 0 {
+		l.report("not_consumed", Failing, Resume, Explanation{
+			Cause: "Messages wait in " + names + ", for which Pinot has no consumer.",
+			Step:  "Resume, which has Pinot look for new and stopped partitions now, not within the hour.",
+		})
+	}
+	if found, names := l.where(l.isFallingBehind); len(found) > 0 {
+		l.report("behind", Warning, "", Explanation{
+			Cause: "Pinot reads " + names + " more slowly than messages arrive.",
+			Step:  "Add servers or partitions, or simplify the expressions. Messages are lost if the lag outgrows the stream's retention.",
+		})
+	}
+}
+
+func (l *look) isFallingBehind(p Partition) bool {
+	before := find(l.previous.Partitions, p.ID)
+	if before == nil || l.status.Paused || l.isStuck(p) || p.State != Consuming || p.OldestWaiting == nil || before.OldestWaiting == nil {
+		return false
+	}
+	age := l.Now.Sub(*p.OldestWaiting)
+	return age > behindAfter && p.Offset != before.Offset && age > l.previous.At.Sub(*before.OldestWaiting) && (before.Lag == nil || *p.Lag >= *before.Lag)
+}
+
+// causeIn explains the error of a partition's newest segment.
+func (l *look) causeIn(ctx context.Context, partition int) Explanation {
+	if l.errs == nil {
+		l.errs, _ = l.Pinot.ConsumerErrors(ctx, l.Spec.Name) // without them the cause is only less exact
+	}
+	var newest string
+	for _, segment := range l.status.Segments {
+		if segment.Partition == partition {
+			newest = segment.Name
+		}
+	}
+	return causeOf(l.errs, newest)
+}
+
+func (l *look) judgeSegments() {
+	var unserved []string
+	for _, s := range l.status.Segments {
+		// A segment passes through this state as it moves, so one look is not enough.
+		isDown := func(s Segment) bool { return s.Serving == 0 && (s.End != "" || s.State == Starting) }
+		if isDown(s) && l.Now.Sub(s.Created) >= l.StallAfter && slices.ContainsFunc(l.previous.Segments, func(old Segment) bool { return old.Name == s.Name && isDown(old) }) {
+			unserved = append(unserved, s.Name)
+		}
+	}
+	if len(unserved) > 0 {
+		l.report("segments_unserved", Failing, "", Explanation{
+			Cause:  fmt.Sprintf("No server is serving %s, so queries fail or miss rows.", wording.Count(len(unserved), "segment", "segments")),
+			Step:   "Check that all of the table's servers are running.",
+			Detail: wording.List(unserved),
+		})
+	}
+}
+
+// judgeLosses reports the messages that gave no row.
+func (l *look) judgeLosses(ctx context.Context) {
+	var lost int64
+	var last Gap
+	for _, gap := range l.status.Gaps {
+		if gap.SeenAt.After(l.Dismissed) {
+			lost, last = lost+gap.To-gap.From, gap
+		}
+	}
+	if lost > 0 {
+		action, step := Dismiss, "Pinot went on with the oldest message that was left. Send the lost ones again if you have them, and lengthen the stream's retention."
+		if p := l.partition(last.Partition); p != nil && p.State != Consuming && p.State != Starting {
+			action, step = Resume, "Resume, to go on with the oldest message that is left."
+		}
+		l.report("gap", Warning, action, Explanation{
+			Cause: fmt.Sprintf("The stream deleted %s before Pinot read them: offsets %d to %d of partition %d were the last.", wording.Count(lost, "message", "messages"), last.From, last.To-1, last.Partition),
+			Step:  step,
+		})
+	}
+	check := l.status.Check
+	if len(check.Failures) > 0 && check.Failures[0].SeenAt.After(l.Dismissed) && l.Now.Sub(check.Failures[0].SeenAt) < failuresMatter {
+		l.report("bad_messages", Warning, Dismiss, Explanation{
+			Cause: fmt.Sprintf("%s of the %s checked did not fit the table.", wording.Number(check.Failed), wording.Count(check.Read, "message", "messages")),
+			Step:  "Pinot drops such messages without a word. See which they are, and mend the producer.",
+		})
+	}
+	// Messages that Decant can map and Pinot stores none of point to Pinot's decoder.
+	advanced, _ := l.where(func(p Partition) bool {
+		return slices.ContainsFunc(l.previous.Segments, func(s Segment) bool { return s.Partition == p.ID && s.Start != p.Offset }) &&
+			find(l.previous.Partitions, p.ID).Offset == p.Offset
+	})
+	if len(advanced) > 0 && l.status.Rows == 0 && l.queryErr == nil && l.Spec.Mapping.Filter == "" && l.Spec.Stream.DeleteColumn == "" && l.status.Sealed == 0 {
+		cause := l.causeIn(ctx, advanced[0].ID)
+		cause.Cause = "Pinot has read messages and stored none of them. " + cause.Cause
+		l.report("nothing_stored", Failing, "", cause)
+	}
+}
