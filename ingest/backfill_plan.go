@@ -94,6 +94,8 @@ type Boundary struct {
 	After time.Time `json:"after"`
 	// Hidden counts the input's rows that are later.
 	Hidden int64 `json:"hidden"`
+	// Moves says that the backfill changes the newest offline row, and with it the boundary.
+	Moves bool `json:"moves"`
 	// CanMove says that this release of Pinot can move the boundary to the end of the offline rows.
 	CanMove bool `json:"can_move"`
 }

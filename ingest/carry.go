@@ -1,20 +1,17 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
-	"io"
+	"fmt"
+	"math"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"decant/batch"
 	"decant/dataset"
 	"decant/ingest/publish"
-	"decant/pinot"
-	"decant/pinot/segment"
 	"decant/problem"
+	"decant/wording"
 )
 
 // originsFile is attached to a sorted segment, whose rows are not in the order of their inputs. It has each row's
@@ -25,120 +22,151 @@ const originsFile = "decant.inputs"
 // may have changed or gone.
 type carrier struct {
 	*outlet
-	client *pinot.Client
-	spec   dataset.Spec
-	leaves func(publish.Input) bool
-	// inputs are the run's own and then the carried ones, as the staged rows number them.
-	inputs           []Input
-	places           map[string]int
+	rewrite rewrite
+	source  segmentSource
+	// inputs are the run's own and then the carried ones, as the staged rows number them. Their Rows are 0.
+	inputs           []publish.Input
+	places           map[inputKey]int
 	carried, removed int64
+	// undefined counts the rows whose NaN becomes null.
+	undefined int64
+}
+
+type inputKey struct {
+	name, fingerprint string
+	covers            publish.Span
 }
 
 // carry returns a carrier even with an error, so that the caller can release it.
 func (l *load) carry(ctx context.Context, f *findings, r rewrite) (*carrier, error) {
 	c := &carrier{
-		outlet: &outlet{nulls: make([]int64, len(f.Spec.Mapping.Stored()))}, client: l.client, spec: f.Spec, leaves: r.leaves,
-		inputs: slices.Clone(f.inputs), places: map[string]int{},
+		outlet: newStagingOutlet(f.Spec), rewrite: r, inputs: publishedInputs(f.inputs), places: map[inputKey]int{},
+		source: segmentSource{client: l.client, spec: f.Spec},
 	}
-	if err := c.stageIn(l.TempDir, f.Spec); err != nil {
+	if l.table != nil {
+		c.source.transforms = dataset.Transforms(l.table)
+	}
+	for i := range c.inputs {
+		c.inputs[i].Covers = r.span
+	}
+	if err := c.stageIn(l.TempDir); err != nil {
 		return c, err
 	}
 	for _, h := range r.segments {
-		stays := h.Provenance != nil && slices.ContainsFunc(h.Provenance.Inputs, func(held publish.Input) bool { return !r.leaves(held) })
-		if !stays {
-			c.removed += h.Rows
+		if !c.hasRowsToCarry(h) {
+			for _, held := range inputsOf(h) {
+				c.account(held, 0)
+			}
 			continue
 		}
 		l.progress.note("Carrying over the rows that stay.")
 		if err := c.carrySegment(ctx, h); err != nil {
-			return c, err
+			return c, blameMove(ctx, l.client, f.Spec.Name, h.Name, err)
 		}
 	}
 	return c, c.finish()
 }
 
-func (c *carrier) carrySegment(ctx context.Context, h publish.Holding) error {
-	columns := c.spec.Mapping.Stored()
-	vectors := make([]batch.Vector, len(columns))
-	var rowsOf [][]int32
-	if h.Rows > 0 {
-		reader, err := c.download(ctx, h.Name)
-		if err != nil {
-			return err
-		}
-		if rowsOf = rowsByInput(reader, h.Provenance); rowsOf == nil {
-			return altered(h.Name, nil)
-		}
-		for i, column := range columns {
-			if err := readColumn(reader, column, &vectors[i]); err != nil {
-				return altered(h.Name, err)
-			}
-		}
+// inputsOf gives one input for all rows of a segment that records none.
+func inputsOf(h publish.Holding) []publish.Input {
+	if h.Provenance == nil {
+		return []publish.Input{{Name: publish.OtherRows, Fingerprint: publish.OtherRows, Rows: h.Rows}}
 	}
-	for i, held := range h.Provenance.Inputs {
-		if c.leaves(held) {
-			c.removed += held.Rows
-		} else if place := c.placeOf(held); held.Rows > 0 {
-			if err := c.stageRows(place, vectors, rowsOf[i]); err != nil {
-				return err
-			}
+	return h.Provenance.Inputs
+}
+
+func (c *carrier) hasRowsToCarry(h publish.Holding) bool {
+	return c.rewrite.within[h.Name] < h.Rows && slices.ContainsFunc(inputsOf(h), func(held publish.Input) bool { return held.Rows > 0 && !c.rewrite.leaves(held) })
+}
+
+func (c *carrier) carrySegment(ctx context.Context, h publish.Holding) error {
+	vectors, origins, err := c.source.read(ctx, h)
+	if err != nil {
+		return err
+	}
+	if h.Provenance == nil || !h.Provenance.Sorted {
+		origins = originsOf(inputsOf(h), nil)
+	}
+	rowsOf := rowsByInput(origins, inputsOf(h))
+	if rowsOf == nil || len(origins) != 2*vectors[0].Rows() {
+		return altered(h.Name)
+	}
+	isWithin, err := c.withinSpan(h, vectors)
+	if err != nil {
+		return err
+	}
+	for i, held := range inputsOf(h) {
+		staying := slices.DeleteFunc(rowsOf[i], func(row int32) bool { return isWithin[row] })
+		if c.rewrite.leaves(held) {
+			staying = nil
+		}
+		if err := c.stageRows(c.account(held, int64(len(staying))), vectors, staying); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func altered(name string, cause error) error {
+// withinSpan marks the rows that a backfill replaces. Decant and Pinot must agree on how many they are.
+func (c *carrier) withinSpan(h publish.Holding, vectors []*batch.Vector) ([]bool, error) {
+	isWithin := make([]bool, h.Rows)
+	if c.clock == nil {
+		return isWithin, nil
+	}
+	var count int64
+	for row, millis := range c.instantsOf(vectors).Ints {
+		if !dataset.FitsTimeColumn(millis) {
+			return nil, problem.New(problem.Conflict, "Segment %s has the time %s, which Pinot would not take in a new segment, so its rows cannot be carried over. "+
+				"Mend that segment with the tool that made it.", h.Name, wording.Value(vectors[c.timeColumn].Format(row)))
+		}
+		if isWithin[row] = c.rewrite.span.Holds(millis); isWithin[row] {
+			count++
+		}
+	}
+	if counted := c.rewrite.within[h.Name]; count != counted {
+		return nil, problem.New(problem.Conflict, "Segment %s has %s in the range by its stored copy and %d by a query, so nothing was replaced. "+
+			"Reload the segment in Pinot and try again.", h.Name, wording.Count(count, "row", "rows"), counted)
+	}
+	return isWithin, nil
+}
+
+// account records that so many of an input's rows in one segment stay, and returns the input's place. An input stays on
+// record without rows, so that no later load or sync takes it for new.
+func (c *carrier) account(held publish.Input, staying int64) (place int) {
+	c.carried, c.removed = c.carried+staying, c.removed+held.Rows-staying
+	switch leaves := c.rewrite.leaves(held); {
+	case staying == 0 && held.Fingerprint == publish.OtherRows, leaves && len(held.Lost) == 0:
+		return -1
+	case leaves:
+		held.Fingerprint = goneFingerprint(held.Fingerprint)
+	case staying < held.Rows:
+		held.Lost = held.Lost.With(c.rewrite.span)
+	}
+	key := inputKey{held.Name, held.Fingerprint, held.Covers}
+	if _, known := c.places[key]; !known {
+		c.places[key], c.inputs = len(c.inputs), append(c.inputs, publish.Input{Name: held.Name, Fingerprint: held.Fingerprint, Covers: held.Covers})
+	}
+	place = c.places[key]
+	c.inputs[place].Lost = c.inputs[place].Lost.With(held.Lost...)
+	return place
+}
+
+func altered(name string) error {
 	return problem.New(problem.Conflict, "Segment %s is not as Decant wrote it, so its rows cannot be told apart by file; "+
-		"delete the dataset and create it again.", name).Because(cause)
+		"delete the dataset and create it again.", name)
 }
 
-func (c *carrier) download(ctx context.Context, name string) (*segment.Reader, error) {
-	from, to := io.Pipe()
-	var group errgroup.Group
-	group.Go(func() error {
-		err := c.client.DownloadSegment(ctx, c.spec.Name, name, to)
-		to.CloseWithError(err)
-		return err
-	})
-	reader, err := segment.Open(from)
-	_, _ = io.Copy(io.Discard, from) // a failure here is the download's
-	if err != nil {
-		err = altered(name, err)
-	}
-	return reader, cmp.Or(group.Wait(), err)
-}
-
-// readColumn gives nulls for a column that joined the table after the segment was built.
-func readColumn(reader *segment.Reader, column dataset.Column, into *batch.Vector) error {
-	into.Reset(column.Type, column.MultiValue)
-	found, err := reader.Column(column.Name, into)
-	if err == nil && (into.Type != column.Type || into.MultiValue != column.MultiValue) {
-		return problem.New(problem.Conflict, "column %s is %s", column.Name, into.Type)
-	}
-	for row := 0; !found && row < reader.Rows(); row++ {
-		into.AddNullRow()
-	}
-	return err
-}
-
-// rowsByInput returns the rows of each of the Provenance's inputs, or nil if the segment does not agree with it.
-func rowsByInput(reader *segment.Reader, p *publish.Provenance) [][]int32 {
-	origins := reader.Attachment(originsFile)
-	if !p.Sorted {
-		origins = originsOf(p.Inputs, nil)
-	}
-	if len(origins) != 2*reader.Rows() {
-		return nil
-	}
-	rowsOf := make([][]int32, len(p.Inputs))
-	for row := range reader.Rows() {
+// rowsByInput returns the rows of each input, or nil if the origins do not agree with the inputs.
+func rowsByInput(origins []byte, inputs []publish.Input) [][]int32 {
+	rowsOf := make([][]int32, len(inputs))
+	for row := range len(origins) / 2 {
 		input := int(binary.BigEndian.Uint16(origins[2*row:]))
 		if input >= len(rowsOf) {
 			return nil
 		}
 		rowsOf[input] = append(rowsOf[input], int32(row))
 	}
-	if !slices.EqualFunc(rowsOf, p.Inputs, func(rows []int32, held publish.Input) bool { return int64(len(rows)) == held.Rows }) {
+	if !slices.EqualFunc(rowsOf, inputs, func(rows []int32, held publish.Input) bool { return int64(len(rows)) == held.Rows }) {
 		return nil
 	}
 	return rowsOf
@@ -162,30 +190,35 @@ func originsOf(inputs []publish.Input, order []int32) []byte {
 	return ordered
 }
 
-func (c *carrier) placeOf(held publish.Input) int {
-	key := held.Fingerprint + held.Name
-	if _, known := c.places[key]; !known {
-		c.places[key], c.inputs = len(c.inputs), append(c.inputs, Input{Name: held.Name, Fingerprint: held.Fingerprint})
-	}
-	return c.places[key]
-}
-
-func (c *carrier) stageRows(input int, vectors []batch.Vector, rows []int32) error {
+func (c *carrier) stageRows(input int, vectors []*batch.Vector, rows []int32) error {
 	const batchRows = 4096
 	part := make([]*batch.Vector, len(vectors))
-	for i := range part {
-		part[i] = &batch.Vector{}
-	}
 	for chunk := range slices.Chunk(rows, batchRows) {
-		for i := range vectors {
-			part[i].Reset(vectors[i].Type, vectors[i].MultiValue)
-			part[i].Gather(&vectors[i], chunk)
-			c.nulls[i] += int64(part[i].NullCount())
+		for i, vector := range vectors {
+			part[i] = &c.kept[i]
+			part[i].Reset(vector.Type, vector.MultiValue)
+			part[i].Gather(vector, chunk)
+			nulls := part[i].NullCount()
+			if slices.ContainsFunc(part[i].Floats, math.IsNaN) { // Pinot 0.11 stores NaN, and then misanswers filters
+				stored, err := c.cleaners[i].Clean(c.written[i], part[i])
+				if err != nil {
+					return err
+				}
+				c.undefined, nulls = c.undefined+int64(stored.NullCount()-nulls), stored.NullCount()
+			}
+			c.nulls[i] += int64(nulls)
 		}
-		if err := c.staged.Add(input, part); err != nil {
-			return diskProblem(err)
+		if err := c.stage(input, part); err != nil {
+			return err
 		}
 	}
-	c.carried += int64(len(rows))
 	return nil
+}
+
+func (c *carrier) warnings() []string {
+	if c.undefined == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Among the rows that are carried over, %s NaN, which Decant stores as null, as Pinot 1.5 does.",
+		wording.Count(c.undefined, "value is", "values are"))}
 }

@@ -43,6 +43,45 @@ type rewrite struct {
 	leaves   func(publish.Input) bool
 	// removes says that something leaves; otherwise the rewrite only merges.
 	removes bool
+	// span is a backfill's range, whose rows leave. Within counts them by segment, and spared names those that have none.
+	span   publish.Span
+	within map[string]int64
+	spared []string
+}
+
+// goneSuffix ends the fingerprint of an input that has left the table, and is on record only for what backfills took from it.
+const goneSuffix = "-gone"
+
+func goneFingerprint(fingerprint string) string { return nameKeyIn(fingerprint) + goneSuffix }
+
+func nameKeyIn(fingerprint string) string { return fingerprint[:min(len(fingerprint), nameKeySize)] }
+
+func isBackfill(held publish.Input) bool { return held.Covers != publish.Span{} }
+
+// masks returns, for each input, the ranges in which a backfill has replaced its rows or has been made from it. Loading
+// those rows would bring back what was replaced, or double what replaced it.
+func (f *Follow) masks(holdings []publish.Holding, inputs []Input) map[string]publish.Spans {
+	var all publish.Spans
+	byKey := map[string]publish.Spans{}
+	for _, h := range holdings {
+		for _, held := range inputsOf(h) {
+			if spans := held.Lost.With(held.Covers); len(spans) > 0 {
+				key := nameKeyIn(held.Fingerprint)
+				all, byKey[key] = all.With(spans...), byKey[key].With(spans...)
+			}
+		}
+	}
+	masks := map[string]publish.Spans{}
+	for _, input := range inputs {
+		spans := byKey[nameKey(input.Name)]
+		if f.RemoveOthers {
+			spans = all
+		}
+		if len(spans) > 0 {
+			masks[input.Name] = spans
+		}
+	}
+	return masks
 }
 
 func (f *Follow) plan(holdings []publish.Holding, inputs []Input, table dataset.Table) rewrite {
@@ -54,7 +93,8 @@ func (f *Follow) plan(holdings []publish.Holding, inputs []Input, table dataset.
 		named[nameKey(name)] = true
 	}
 	r := rewrite{leaves: func(held publish.Input) bool {
-		return !current[held.Fingerprint] && (f.RemoveOthers || named[held.Fingerprint[:min(len(held.Fingerprint), nameKeySize)]])
+		stays := current[held.Fingerprint] || isBackfill(held) || strings.HasSuffix(held.Fingerprint, goneSuffix)
+		return !stays && (f.RemoveOthers || named[nameKeyIn(held.Fingerprint)])
 	}}
 	var staying []publish.Holding
 	for _, h := range holdings {

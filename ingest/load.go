@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"decant/dataset"
-	"decant/inference"
 	"decant/ingest/publish"
 	"decant/pinot"
 	"decant/problem"
@@ -36,11 +35,19 @@ func Load(ctx context.Context, client *pinot.Client, inputs []Input, draft datas
 	const tries = 3
 	for range tries {
 		l := load{run: *r, client: client, draft: draft}
-		if result, err := l.try(ctx, inputs); !errors.Is(err, errOvertaken) {
+		if result, err := l.try(ctx, inputs); !isOvertaken(err) {
 			return result, err
 		}
 	}
-	return nil, problem.New(problem.Conflict, "Other runs keep changing table %s; try again when they have finished.", draft.Name)
+	return nil, keepsChanging(draft.Name)
+}
+
+func isOvertaken(err error) bool {
+	return errors.Is(err, errOvertaken) || errors.Is(err, publish.ErrMoved)
+}
+
+func keepsChanging(table string) *problem.Error {
+	return problem.New(problem.Conflict, "Other runs keep changing table %s; try again when they have finished.", table)
 }
 
 // load is one try of Load.
@@ -48,13 +55,17 @@ type load struct {
 	run
 	client *pinot.Client
 	draft  dataset.Spec
+	// table is nil if there is none yet.
+	table *pinot.Table
 	// stale says that the table exists, but is an empty one that a failed first run of the same owner left.
 	stale bool
 	// held are the inputs that are passed over, and published says that this very run has published the others before.
 	held      []Input
 	published bool
-	rewrite   rewrite
-	warnings  []string
+	// widensBackfill says that a sync loads the rest of an input from which a range was backfilled.
+	widensBackfill bool
+	rewrite        rewrite
+	warnings       []string
 }
 
 func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
@@ -68,7 +79,7 @@ func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
 	var f *findings
 	switch isEmpty := totalSize(inputs) == 0; {
 	case isEmpty && l.rewrite.removes:
-		f = &findings{outcome: &outcome{}, Proposal: &inference.Proposal{Spec: *l.existing}, inputs: inputs}
+		f = l.nothingRead(inputs)
 	case isEmpty && l.existing != nil && (len(l.held) > 0 || l.Follow != nil):
 		return l.conclude(ctx, NewResult(*l.existing))
 	default:
@@ -90,7 +101,7 @@ func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
 	if err == nil {
 		result.NewFields, err = newFields, l.publish(ctx, f, result)
 	}
-	if result == nil || errors.Is(err, errOvertaken) {
+	if result == nil || isOvertaken(err) {
 		return nil, err
 	}
 	if err = cmp.Or(err, l.sendRejects(f)); err != nil {
@@ -101,6 +112,7 @@ func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
 
 // findTable makes the draft follow the table, if there is one.
 func (l *load) findTable(ctx context.Context) error {
+	l.sieve.expiry = expiryOf(l.draft.TableConfig().Retention())
 	table, err := l.client.Table(ctx, l.draft.Name)
 	if problem.CodeOf(err) == problem.NotFound {
 		return nil
@@ -116,6 +128,11 @@ func (l *load) findTable(ctx context.Context) error {
 			return err
 		}
 	}
+	return l.follow(table)
+}
+
+// follow makes the draft fit the table.
+func (l *load) follow(table *pinot.Table) error {
 	existing, err := dataset.FromTable(table)
 	if err != nil {
 		return err
@@ -123,8 +140,11 @@ func (l *load) findTable(ctx context.Context) error {
 	if wanted, actual := l.draft.Table.Replication, table.TableConfig.Segments.Replication; wanted > 0 && strconv.Itoa(wanted) != actual {
 		l.warnings = append(l.warnings, fmt.Sprintf("Table %s keeps its replication of %s, since a load does not change it.", l.draft.Name, actual))
 	}
-	l.existing = &existing
-	l.draft, err = l.draft.Onto(existing)
+	l.table, l.existing, l.sieve.expiry = table, &existing, expiryOf(table.TableConfig.Retention())
+	if l.draft, err = l.draft.Onto(existing); err != nil {
+		return err
+	}
+	l.draft, err = l.draft.WithTransformsOf(table)
 	if l.Follow != nil {
 		l.draft.Mapping.AddFields = l.draft.Sync.OnDrift == dataset.AddColumns
 		l.draft.Mapping.Reconsider(existing.Mapping.Columns)
@@ -142,11 +162,15 @@ func (l *load) compare(ctx context.Context, inputs []Input) ([]Input, error) {
 		return nil, err
 	}
 	if l.Follow != nil {
-		l.rewrite = l.Follow.plan(holdings, inputs, l.draft.Table)
+		l.rewrite, l.sieve.masks = l.Follow.plan(holdings, inputs, l.draft.Table), l.Follow.masks(holdings, inputs)
 	}
 	fingerprints, own, likeness := map[string]bool{}, map[string]bool{}, lookalikes{}
 	for _, h := range slices.DeleteFunc(holdings, func(h publish.Holding) bool { return h.Provenance == nil }) {
 		for _, held := range h.Provenance.Inputs {
+			if l.Follow != nil && isBackfill(held) {
+				l.widensBackfill = l.widensBackfill || slices.ContainsFunc(inputs, func(input Input) bool { return input.Fingerprint == held.Fingerprint })
+				continue
+			}
 			fingerprints[held.Fingerprint] = true
 			own[held.Fingerprint] = own[held.Fingerprint] || h.Provenance.Run == l.Run
 			likeness.add(held)

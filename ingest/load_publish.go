@@ -16,38 +16,19 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 		l.progress.begin(Verifying, 0, "")
 		return publish.Confirm(ctx, l.client, l.draft.Name, publishedInputs(f.inputs))
 	}
-	dir, err := newScratch(l.TempDir)
+	a, err := l.assemble(ctx, f, l.rewrite)
 	if err != nil {
 		return err
 	}
-	defer dir.remove()
-	carried, err := l.carry(ctx, f, l.rewrite)
-	defer carried.release()
-	if err != nil {
-		return err
-	}
-	outlets := append(f.outlets(), carried.outlet)
-	set := l.planSegments(f, outlets, carried.inputs)
-	if err := set.build(ctx, dir.path); err != nil {
-		return err
-	}
-	l.progress.begin(Uploading, 0, "")
-	if err := l.fitTable(ctx, f.Spec); err != nil {
-		return err
-	}
-	request := publish.Request{
-		Attempt: set.attempt, Segments: set.segments, Replaces: l.rewrite.names(), Again: l.Again, Nulls: map[string]int64{},
-	}
-	for i, column := range f.Spec.Mapping.Stored() {
-		request.Nulls[column.Name] = f.nulls(i) + carried.nulls[i]
-	}
-	if err = l.swap(ctx, l.client, request); errors.Is(err, publish.ErrAlreadyHeld) || errors.Is(err, publish.ErrMoved) {
+	defer a.release()
+	a.fit = func() error { return l.fitTable(ctx, f.Spec) }
+	err = a.publish(ctx, result, func(request *publish.Request) { request.Again = l.Again || l.widensBackfill })
+	if errors.Is(err, publish.ErrAlreadyHeld) {
 		return errOvertaken
-	} else if err != nil {
-		return err
+	} else if err == nil {
+		l.reportHidden(ctx, result)
 	}
-	result.Segments, result.Replaced, result.Carried, result.Removed = set.names(), request.Replaces, carried.carried, carried.removed
-	return nil
+	return err
 }
 
 // fitTable creates the table, or adds the columns that a sync has found.

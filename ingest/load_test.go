@@ -254,7 +254,7 @@ func TestATableOfAnotherToolIsFollowedOrRefused(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, dropped)
 
-	config.Ingestion = &pinot.IngestionConfig{Filter: &pinot.FilterConfig{Function: "n < 0"}}
+	config.Ingestion = &pinot.IngestionConfig{Filter: &pinot.FilterConfig{Function: "Groovy({n < 0}, n)"}}
 	_, err = dataset.FromTable(&pinot.Table{Schema: schema, TableConfig: config})
 	assert.ErrorContains(t, err, "its filter")
 }

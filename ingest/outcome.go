@@ -65,7 +65,7 @@ func (o *outcome) nulls(i int) (count int64) {
 func (o *outcome) changes(columns int) []mapping.Changes {
 	total := make([]mapping.Changes, columns)
 	for _, outlet := range o.outlets() {
-		for i, changes := range outlet.mapper.Changes() {
+		for i, changes := range outlet.changes {
 			total[i].Add(changes)
 		}
 	}

@@ -3,11 +3,11 @@ package ingest
 import (
 	"errors"
 	"io/fs"
-	"slices"
 	"time"
 
 	"decant/batch"
 	"decant/dataset"
+	"decant/ingest/publish"
 	"decant/ingest/staging"
 	"decant/mapping"
 	"decant/problem"
@@ -18,9 +18,9 @@ const mostHeadBytes = 16 << 20
 // outlet maps one lane's batches, counts what becomes of them, and keeps the rows for a preview or for building.
 type outlet struct {
 	mapper *mapping.Mapper
-	// byInput has what became of each input's rows.
-	byInput map[int]*Receipt
-	nulls   []int64
+	shape
+	sieve
+	tally
 	rejects rejectLog
 	watch   *watch
 
@@ -36,33 +36,29 @@ func newOutlet(spec dataset.Spec, now time.Time) (*outlet, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := spec.Mapping.Stored()
-	o := &outlet{mapper: mapper, watch: newWatch(spec), byInput: map[int]*Receipt{}, nulls: make([]int64, len(stored)), head: make([]batch.Vector, len(stored))}
-	for i, column := range stored {
+	o := newStagingOutlet(spec)
+	o.mapper, o.watch, o.head = mapper, newWatch(spec), make([]batch.Vector, len(o.columns))
+	for i, column := range o.columns {
 		o.head[i].Reset(column.Type, column.MultiValue)
 	}
 	return o, nil
 }
 
-// stageIn has the outlet keep every row in a temporary file.
-func (o *outlet) stageIn(dir string, spec dataset.Spec) (err error) {
-	timeColumn := slices.IndexFunc(spec.Mapping.Stored(), func(c dataset.Column) bool {
-		return c.Name == spec.Table.Time() && c.Type == batch.Timestamp
-	})
-	o.staged, err = staging.NewLane(dir, timeColumn)
-	return diskProblem(err)
-}
-
 func (o *outlet) take(p *parcel) error {
 	output := o.watch.see(p, o.mapper.Apply(p.file, &p.Records))
+	vectors, err := o.conform(o.sift(p, output.Vectors))
+	if err != nil {
+		return err
+	}
+	loaded := vectors[0].Rows()
 	if o.byInput[p.input] == nil {
 		o.byInput[p.input] = &Receipt{}
 	}
-	o.byInput[p.input].add(Receipt{Loaded: int64(output.Rows()), Filtered: int64(output.Filtered), Rejected: int64(len(output.Rejects))})
+	o.byInput[p.input].add(Receipt{Loaded: int64(loaded), Filtered: int64(output.Filtered + output.Rows() - loaded), Rejected: int64(len(output.Rejects))})
 	if o.headBytes > mostHeadBytes {
 		o.headRows = max(o.shownRows, o.head[0].Rows())
 	}
-	for i, vector := range output.Vectors {
+	for i, vector := range vectors {
 		o.nulls[i] += int64(vector.NullCount())
 		o.headBytes += vector.Size()
 		o.head[i].AppendRows(vector, 0, min(vector.Rows(), o.headRows-o.head[i].Rows()))
@@ -74,13 +70,19 @@ func (o *outlet) take(p *parcel) error {
 			return diskProblem(err)
 		}
 	}
-	if o.staged == nil || output.Rows() == 0 {
+	if o.staged == nil || loaded == 0 {
 		return nil
 	}
-	return diskProblem(o.staged.Add(p.input, output.Vectors))
+	if err := o.stage(p.input, vectors); err != nil || o.span == (publish.Span{}) {
+		return err
+	}
+	return o.totalByDay(vectors)
 }
 
 func (o *outlet) finish() error {
+	if o.mapper != nil {
+		o.changes = o.mapper.Changes()
+	}
 	if o.staged == nil {
 		return nil
 	}

@@ -65,9 +65,10 @@ type part struct {
 // parcel is a batch on its way from one goroutine of a lane to the other.
 type parcel struct {
 	batch.Records
-	input   int
-	file    string
-	dialect *formats.Dialect
+	input int
+	// name is the input's, and file that with an archive's member.
+	name, file string
+	dialect    *formats.Dialect
 }
 
 // run returns the outcome even with an error, so that the caller can release it.
@@ -182,7 +183,7 @@ func (l *lane) readInput(ctx context.Context, index int, empty, full chan *parce
 		} else if err != nil {
 			return err
 		}
-		p.input, p.file, p.dialect = index, input.Name, reader.Info().Dialect
+		p.input, p.name, p.file, p.dialect = index, input.Name, input.Name, reader.Info().Dialect
 		if err := l.prepare(p, &outcome); err != nil {
 			return err
 		}

@@ -183,6 +183,8 @@ type Result struct {
 	Uncounted []string `json:"uncounted,omitempty"`
 	// NewFields are those that a sync found and the table had no column for.
 	NewFields []string `json:"new_fields,omitempty"`
+	// Plan is set by the command line, for a backfill.
+	Plan *Plan `json:"plan,omitempty"`
 	// Rejects are the first few; Options.Rejects receives them all.
 	Rejects      []Reject      `json:"rejects"`
 	RejectCauses []RejectCause `json:"reject_causes"`

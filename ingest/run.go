@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -34,6 +35,8 @@ type Options struct {
 	Follow *Follow
 	// Keeper, if set, is given what the run replaces, so that it can be undone.
 	Keeper Keeper
+	// NoCopies has the Keeper record the run's Swaps, and hands it no segment.
+	NoCopies bool
 	// ConfirmExpiry stops the run with a Question if some of its rows are older than the table's retention.
 	ConfirmExpiry bool
 }
@@ -44,6 +47,7 @@ type run struct {
 	progress *reporter
 	// existing is the Spec of the table that is being added to, if any.
 	existing *dataset.Spec
+	sieve    sieve
 }
 
 func newRun(spec dataset.Spec, options Options) (*run, error) {
@@ -65,8 +69,9 @@ func newRun(spec dataset.Spec, options Options) (*run, error) {
 func (r *run) read(ctx context.Context, inputs []Input, draft dataset.Spec) (*findings, error) {
 	s := survey{
 		inputs: inputs, draft: draft, existing: r.existing, only: r.Only, tempDir: r.TempDir, progress: r.progress,
-		equip: func(o *outlet, spec dataset.Spec) error {
-			if err := o.stageIn(r.TempDir, spec); err != nil || r.Rejects == nil {
+		equip: func(o *outlet, _ dataset.Spec) error {
+			o.sieve = r.sieve
+			if err := o.stageIn(r.TempDir); err != nil || r.Rejects == nil {
 				return err
 			}
 			return o.rejects.keepAllIn(r.TempDir)
@@ -106,7 +111,7 @@ func (r *run) judge(f *findings) (*Result, error) {
 	if result.Receipt.Read == 0 && r.existing == nil {
 		return nil, problem.New(problem.BadInput, "The input has no rows to judge its columns by; give a file that has some.")
 	}
-	return result, checkBudget(result)
+	return result, cmp.Or(checkBudget(result), r.judgeFit(f, result))
 }
 
 // sendRejects waits until the run's end is certain, since a run that starts over would send them twice.

@@ -29,10 +29,11 @@ const segmentSuffix = ".tar.gz"
 
 // segmentSet is the segments of one attempt, planned from staged rows.
 type segmentSet struct {
-	spec     dataset.Spec
-	attempt  publish.Attempt
-	cuts     []*staging.Cut
-	inputs   []Input
+	spec    dataset.Spec
+	attempt publish.Attempt
+	cuts    []*staging.Cut
+	// inputs are numbered as by the cuts. Their Rows are 0.
+	inputs   []publish.Input
 	progress *reporter
 	segments []publish.Segment
 	// name, if set, names the segments in place of the attempt.
@@ -46,7 +47,7 @@ func segmentLimits(table dataset.Table) staging.Limits {
 	}
 }
 
-// planSegments cuts the outlets' rows, which number the given inputs: those of the findings, and then any carried ones.
+// planSegments cuts the outlets' rows, which number the given inputs.
 func (r *run) planSegments(f *findings, outlets []*outlet, inputs []Input) *segmentSet {
 	var lanes []*staging.Lane
 	for _, outlet := range outlets {
@@ -55,7 +56,7 @@ func (r *run) planSegments(f *findings, outlets []*outlet, inputs []Input) *segm
 	cuts := staging.Plan(lanes, segmentLimits(f.Spec.Table))
 	return &segmentSet{
 		spec: f.Spec, attempt: publish.NewAttempt(f.Spec.Name, r.Run, publishedInputs(f.inputs)),
-		cuts: cuts, inputs: inputs, progress: r.progress, segments: make([]publish.Segment, len(cuts)),
+		cuts: cuts, inputs: publishedInputs(inputs), progress: r.progress, segments: make([]publish.Segment, len(cuts)),
 	}
 }
 
@@ -100,8 +101,8 @@ func (s *segmentSet) build(ctx context.Context, dir string) error {
 
 // provenance lists the inputs of segment n. The first also lists those that gave no rows, so that they count as loaded.
 func (s *segmentSet) provenance(n int) publish.Provenance {
-	p := publish.Provenance{Run: s.attempt.Run, Sorted: s.spec.Table.SortedColumn != ""}
-	all := publishedInputs(s.inputs)
+	p := publish.Provenance{Run: s.attempt.Run, Span: s.attempt.Span, Sorted: s.spec.Table.SortedColumn != ""}
+	all := slices.Clone(s.inputs)
 	for _, held := range s.cuts[n].Inputs {
 		all[held.Input].Rows = held.Rows
 		p.Inputs = append(p.Inputs, all[held.Input])
@@ -122,9 +123,9 @@ func (s *segmentSet) provenance(n int) publish.Provenance {
 // segmentBuilder is one worker, with the buffers that it reuses.
 type segmentBuilder struct {
 	*segmentSet
-	columns        []dataset.Column
-	writer         segment.Writer
-	vector, sorted batch.Vector
+	columns                  []dataset.Column
+	writer                   segment.Writer
+	vector, sorted, instants batch.Vector
 }
 
 func (b *segmentBuilder) build(ctx context.Context, n int, dir string) error {
@@ -157,12 +158,14 @@ func spellDay(day int64) string {
 }
 
 func (b *segmentBuilder) addColumns(ctx context.Context, cut *staging.Cut, provenance publish.Provenance) error {
+	written := b.spec.SegmentColumns()
+	clock, timeColumn := b.spec.Clock()
 	var order []int32
 	if i := slices.IndexFunc(b.columns, func(c dataset.Column) bool { return c.Name == b.spec.Table.SortedColumn }); i >= 0 {
 		if err := b.read(cut, i); err != nil {
 			return err
 		}
-		order = b.columns[i].Segment().SortOrder(&b.vector)
+		order = written[i].SortOrder(&b.vector)
 		b.writer.Attach(originsFile, originsOf(provenance.Inputs, order))
 	}
 	count := int64(len(b.columns))
@@ -176,7 +179,11 @@ func (b *segmentBuilder) addColumns(ctx context.Context, cut *staging.Cut, prove
 			vector.Reset(column.Type, column.MultiValue)
 			vector.Gather(&b.vector, order)
 		}
-		if err := b.writer.Add(column.Segment(), vector); err != nil {
+		instants := vector
+		if i == timeColumn {
+			instants = clock.Instants(vector, &b.instants)
+		}
+		if err := b.writer.AddTimes(written[i], vector, instants); err != nil {
 			return err
 		}
 		b.progress.advance(cut.Rows*int64(i+1)/count-cut.Rows*int64(i)/count, 0)

@@ -48,6 +48,9 @@ func (r *run) swapSparing(ctx context.Context, client *pinot.Client, request pub
 		Span: attempt.Span, Spared: spared,
 	}
 	for _, name := range swap.Replaced {
+		if r.NoCopies {
+			break
+		}
 		r.progress.note("Keeping a copy of what is replaced.")
 		if err := download(ctx, client, swap.Table, name, func(archive io.Reader) error { return r.Keeper.Keep(ctx, name, archive) }); err != nil {
 			return blameMove(ctx, client, swap.Table, name, err)

@@ -11,6 +11,7 @@ func commands() []*cobra.Command {
 		inspectCommand(),
 		buildCommand(),
 		loadCommand(),
+		backfillCommand(),
 		sandboxCommand(),
 	}
 }

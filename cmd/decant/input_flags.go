@@ -70,7 +70,7 @@ func (f *inputFlags) resolve(cmd *cobra.Command, paths []string) ([]ingest.Input
 	if err == nil {
 		err = f.applyTo(&spec)
 	}
-	if err != nil {
+	if err != nil || len(paths) == 0 {
 		return nil, spec, err
 	}
 	inputs, err := ingest.FindFiles(paths)

@@ -12,9 +12,9 @@ import (
 
 func loadCommand() *cobra.Command {
 	var (
-		flags   runFlags
-		cluster clusterFlags
-		again   bool
+		flags               runFlags
+		cluster             clusterFlags
+		again, acceptExpiry bool
 	)
 	cmd := &cobra.Command{
 		Use:   "load PATH... --table T --controller URL --broker URL",
@@ -27,13 +27,15 @@ func loadCommand() *cobra.Command {
 			}
 			defer client.Close()
 			return flags.execute(cmd, paths, func(inputs []ingest.Input, spec dataset.Spec, options ingest.Options) (*ingest.Result, error) {
-				options.Again = again
-				return ingest.Load(cmd.Context(), client, inputs, spec, options)
+				options.Again, options.ConfirmExpiry = again, !acceptExpiry
+				result, err := ingest.Load(cmd.Context(), client, inputs, spec, options)
+				return result, nameFlag(err)
 			}, summarizeLoad)
 		},
 	}
 	cluster.register(cmd)
 	cmd.Flags().BoolVar(&again, "again", false, "load files that the table already holds, doubling their rows")
+	registerAcceptExpiry(cmd, &acceptExpiry)
 	flags.register(cmd)
 	return cmd
 }

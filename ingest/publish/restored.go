@@ -34,6 +34,7 @@ func Rename(out io.Writer, archive io.Reader, former, name string) (segment.Summ
 			delete(custom, provenanceKey)
 			delete(custom, formerKey)
 		}
+		keepMinionName(former, custom)
 		hashes := slices.Concat([]string{nameHash(former)}, strings.FieldsFunc(custom[formerKey], func(r rune) bool { return r == '-' }))
 		custom[formerKey] = strings.Join(hashes[:min(len(hashes), formerNames)], "-")
 	})

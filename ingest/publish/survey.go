@@ -172,6 +172,7 @@ func (s *surveyor) readRecords(ctx context.Context, names []string) error {
 		if isForeign(name) {
 			metadata.Custom = nil // A tool that merges segments may copy one's record.
 		}
+		recordMinion(name, &metadata)
 		_, ours := metadata.Custom[provenanceKey]
 		former := metadata.Custom[formerKey]
 		provenance, err := parseProvenance(metadata.Custom)
