@@ -7,6 +7,7 @@ import (
 	"decant/connectors/bigquery"
 	"decant/connectors/gcs"
 	"decant/connectors/kafka"
+	"decant/connectors/kinesis"
 	"decant/connectors/s3"
 	"decant/connectors/snowflake"
 	"decant/connectors/upload"
@@ -26,5 +27,6 @@ func Registry() connectors.Registry {
 		bigquery.Connector(),
 		snowflake.Connector(),
 		kafka.Connector(),
+		kinesis.Connector(),
 	}
 }

@@ -50,10 +50,9 @@ func NewRegistry(place stream.Registry) (*Registry, error) {
 		transport: connectors.Endpoint{Roots: connectors.RootsWith(place.Authorities)}.Transport(),
 		scrubber:  connectors.NewScrubber(place.Password),
 	}
-	options := []sr.ClientOpt{sr.URLs(place.URL), sr.UserAgent("decant"), sr.HTTPClient(&http.Client{
-		Transport: boundedReplies{r.transport}, Timeout: registryTime,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	})}
+	client := connectors.WithoutRedirects(boundedReplies{r.transport})
+	client.Timeout = registryTime
+	options := []sr.ClientOpt{sr.URLs(place.URL), sr.UserAgent("decant"), sr.HTTPClient(client)}
 	if place.User != "" {
 		options = append(options, sr.BasicAuth(place.User, place.Password))
 	}

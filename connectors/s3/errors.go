@@ -3,9 +3,7 @@ package s3
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"decant/connectors"
+	"decant/connectors/internal/amazon"
 	"decant/connectors/objectstore"
 	"decant/problem"
 	"decant/wording"
@@ -60,7 +59,7 @@ func replyTo(err error) reply {
 		}
 	}
 	// A refusal names the region too, but would be the same there.
-	if r.status >= http.StatusUnauthorized || !regionName.MatchString(r.region) {
+	if r.status >= http.StatusUnauthorized || !amazon.RegionName.MatchString(r.region) {
 		r.region = ""
 	}
 	return r
@@ -70,11 +69,13 @@ func replyTo(err error) reply {
 func explain(err error, what request, scrubber connectors.Scrubber) error {
 	r := replyTo(err)
 	r.code, r.message = scrubber.Text(r.code), scrubber.Text(r.message)
-	gone := r.status == http.StatusPreconditionFailed || r.status == http.StatusNotFound || r.status == http.StatusRequestedRangeNotSatisfiable
-	if what.action == getObject && gone {
+	if r.status == 0 {
+		return objectstore.Unreachable(err, scrubber)
+	}
+	if what.action == getObject && objectstore.Gone(r.status) {
 		return objectstore.Changed(what.target)
 	}
-	code, detail, remedy := diagnose(err, r, what)
+	code, detail, remedy := diagnose(r, what)
 	return objectstore.Fault(code, scrubber.Text(detail), remedy, scrubber.Error(err))
 }
 
@@ -84,7 +85,7 @@ func notS3() error {
 
 const checkEndpoint = "Check that the endpoint is the address of the store's API, not of its console, and has no bucket in it."
 
-func diagnose(err error, r reply, what request) (code problem.Code, detail, remedy string) {
+func diagnose(r reply, what request) (code problem.Code, detail, remedy string) {
 	switch r.code {
 	case "InvalidAccessKeyId", "InvalidClientTokenId":
 		return problem.Unauthorized, "The access key ID is not known.",
@@ -105,8 +106,6 @@ func diagnose(err error, r reply, what request) (code problem.Code, detail, reme
 		return problem.Invalid, "The store does not accept this region.", "Enter the bucket's region in the connection."
 	}
 	switch {
-	case r.status == 0:
-		return diagnoseNetwork(err)
 	case connectors.PassingStatus(r.status):
 		return problem.Unavailable, fmt.Sprintf("The store is busy or failing (HTTP %d).", r.status), "Try again later."
 	case r.status == http.StatusUnauthorized && !what.anonymous:
@@ -139,21 +138,4 @@ func diagnoseRefusal(r reply, what request) (code problem.Code, detail, remedy s
 		return problem.Forbidden, "These credentials may not decrypt " + what.target + ".", "Allow kms:Decrypt on the key that encrypts it."
 	}
 	return problem.Forbidden, "These credentials may not read " + what.target + ".", "Allow s3:GetObject on the bucket's objects."
-}
-
-func diagnoseNetwork(err error) (code problem.Code, detail, remedy string) {
-	const runTest = "Test the connection to see which stage fails."
-	dns, _ := errors.AsType[*net.DNSError](err)
-	sent, wasSent := errors.AsType[*url.Error](err)
-	switch {
-	case errors.Is(err, connectors.ErrMetadataAddress):
-		return problem.Invalid, "The endpoint is a link-local or cloud metadata address, which Decant does not connect to.", "Enter the store's own address."
-	case connectors.IsTLSFault(err):
-		return problem.Invalid, "No trusted, encrypted connection to the store could be made.", runTest
-	case dns != nil && dns.IsNotFound:
-		return problem.Invalid, dns.Name + " is not a known name.", "Check the endpoint, the region and the addressing."
-	case wasSent:
-		err = sent.Err
-	}
-	return problem.Unavailable, "The store could not be reached (" + err.Error() + ").", runTest
 }

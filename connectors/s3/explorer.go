@@ -9,6 +9,7 @@ import (
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"decant/connectors"
+	"decant/connectors/internal/amazon"
 	"decant/connectors/objectstore"
 )
 
@@ -19,7 +20,7 @@ type explorer struct {
 }
 
 func open(_ context.Context, values connectors.Values, env connectors.Environment) (connectors.DataSourceExplorer, error) {
-	client := httpClient(values)
+	client := amazon.HTTPClient(values)
 	credentials, err := credentialsFor(values, env, client)
 	if err != nil {
 		return nil, err
@@ -27,7 +28,7 @@ func open(_ context.Context, values connectors.Values, env connectors.Environmen
 	// The client is made from options alone: the SDK's shared configuration would read the server's environment.
 	options := awss3.Options{
 		Region:                      values[keyRegion],
-		BaseEndpoint:                optional(values[keyEndpoint]),
+		BaseEndpoint:                amazon.Optional(values[keyEndpoint]),
 		UsePathStyle:                values[keyAddressing] == "path" || values[keyAddressing] == "auto" && values[keyEndpoint] != "",
 		HTTPClient:                  client,
 		Retryer:                     aws.NopRetryer{},
@@ -40,19 +41,22 @@ func open(_ context.Context, values connectors.Values, env connectors.Environmen
 	return &explorer{Source: objectstore.Source{Store: s, Scheme: Kind, Home: values[keyBucket]}, store: s, client: client}, nil
 }
 
-func httpClient(values connectors.Values) *http.Client {
-	return &http.Client{
-		Transport: connectors.Endpoint{Roots: connectors.RootsWith(values[keyAuthority])}.Transport(),
-		// A signature holds for one host, and a session token must go to no other.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// credentialsFor returns nil for a public bucket.
+func credentialsFor(values connectors.Values, env connectors.Environment, client *http.Client) (aws.CredentialsProvider, error) {
+	if values[keyAuth] == byNobody {
+		return nil, nil
 	}
+	return amazon.Credentials(values, env, client, func(err error, scrubber connectors.Scrubber) error {
+		return explain(err, request{action: assumeRole, target: values[keyRoleARN]}, scrubber)
+	})
 }
 
-func optional(text string) *string {
-	if text == "" {
-		return nil
+// identity completes "Signed in as". It is empty for a public bucket.
+func identity(values connectors.Values) string {
+	if values[keyAuth] == byNobody {
+		return ""
 	}
-	return &text
+	return amazon.Identity(values)
 }
 
 func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []connectors.Check {
@@ -71,7 +75,7 @@ func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []c
 func (e *explorer) endpoint(ctx context.Context, bucket string) (connectors.Endpoint, error) {
 	options := e.store.api.Options()
 	resolved, err := options.EndpointResolverV2.ResolveEndpoint(ctx, awss3.EndpointParameters{
-		Bucket: optional(bucket), Region: new(e.store.region(bucket)), Endpoint: options.BaseEndpoint, ForcePathStyle: &options.UsePathStyle,
+		Bucket: amazon.Optional(bucket), Region: new(e.store.region(bucket)), Endpoint: options.BaseEndpoint, ForcePathStyle: &options.UsePathStyle,
 	})
 	return connectors.Endpoint{URL: &resolved.URI, Roots: connectors.RootsWith(e.store.values[keyAuthority])}, err
 }

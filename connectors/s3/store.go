@@ -3,7 +3,6 @@ package s3
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -16,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"decant/connectors"
+	"decant/connectors/internal/amazon"
 	"decant/connectors/objectstore"
 	"decant/problem"
 )
@@ -49,11 +49,8 @@ func (s *store) send(ctx context.Context, what request, call func(inRegion func(
 	var signer aws.Credentials
 	if what.anonymous = s.credentials == nil; !what.anonymous {
 		var err error
-		if signer, err = s.credentials.Retrieve(ctx); err != nil {
-			if fault, ok := errors.AsType[*problem.Error](err); ok {
-				return fault
-			}
-			return cmp.Or(connectors.Interrupted(ctx), err)
+		if signer, err = amazon.Signer(ctx, s.credentials); err != nil {
+			return err
 		}
 	}
 	region := s.region(what.bucket)
@@ -65,7 +62,7 @@ func (s *store) send(ctx context.Context, what request, call func(inRegion func(
 		err = call(inRegion)
 	}
 	if err != nil {
-		return explain(err, what, scrubberFor(s.values, signer))
+		return explain(err, what, amazon.Scrubber(s.values, signer))
 	}
 	return nil
 }
@@ -80,7 +77,7 @@ func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing,
 	defer cancel()
 	var out *awss3.ListBucketsOutput
 	err := s.send(ctx, request{action: listBuckets, target: "the list of buckets"}, func(inRegion func(*awss3.Options)) (err error) {
-		out, err = s.api.ListBuckets(ctx, &awss3.ListBucketsInput{ContinuationToken: optional(token), MaxBuckets: aws.Int32(bucketPageSize)}, inRegion)
+		out, err = s.api.ListBuckets(ctx, &awss3.ListBucketsInput{ContinuationToken: amazon.Optional(token), MaxBuckets: aws.Int32(bucketPageSize)}, inRegion)
 		return err
 	})
 	if err != nil {
@@ -99,7 +96,7 @@ func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing,
 func (s *store) List(ctx context.Context, query objectstore.Query) (objectstore.Listing, error) {
 	input := &awss3.ListObjectsV2Input{
 		Bucket: &query.Bucket, Prefix: &query.Prefix, MaxKeys: aws.Int32(int32(query.Limit)),
-		ContinuationToken: optional(query.Token), StartAfter: optional(query.After),
+		ContinuationToken: amazon.Optional(query.Token), StartAfter: amazon.Optional(query.After),
 		// XML cannot carry every character that a key can.
 		EncodingType:             types.EncodingTypeUrl,
 		OptionalObjectAttributes: []types.OptionalObjectAttributes{types.OptionalObjectAttributesRestoreStatus},
@@ -199,25 +196,14 @@ func (s *store) Get(ctx context.Context, object objectstore.Object, offset, leng
 // checkRange does not rely on the store to have heeded If-Match or Range.
 func checkRange(out *awss3.GetObjectOutput, object objectstore.Object, offset int64) error {
 	name := address(object.Bucket, object.Key)
-	var first, last, size int64
-	if _, err := fmt.Sscanf(aws.ToString(out.ContentRange), "bytes %d-%d/%d", &first, &last, &size); err != nil {
-		size = object.Size
-		if out.ContentRange == nil && out.ContentLength != nil {
-			size = *out.ContentLength
-		}
-	}
-	changed := size != object.Size
+	changed := false
 	if strings.HasPrefix(object.Version, untagged) {
-		changed = changed || out.LastModified != nil && out.LastModified.Unix() != object.Modified.Unix()
+		changed = out.LastModified != nil && out.LastModified.Unix() != object.Modified.Unix()
 	} else if etag := bareETag(out.ETag); etag != "" {
-		changed = changed || etag != object.Version
+		changed = etag != object.Version
 	}
-	switch {
-	case changed:
+	if changed {
 		return objectstore.Changed(name)
-	case first != offset:
-		return objectstore.Fault(problem.Invalid, "The store did not send the part of "+name+" that was asked for.",
-			"Check that it, and any proxy in front of it, supports range requests.", nil)
 	}
-	return nil
+	return objectstore.CheckRange(name, object, offset, aws.ToString(out.ContentRange), *cmp.Or(out.ContentLength, new(int64(-1))))
 }
