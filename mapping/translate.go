@@ -162,7 +162,7 @@ func (t *Translation) guards() (tests []string) {
 		}
 		if column.Name == t.spec.Table.Time() && column.Type == batch.Timestamp {
 			name := quoteName(column.Name)
-			tests = append(tests, fmt.Sprintf("isNull(%s) OR CAST(%[1]s AS LONG) < %d OR CAST(%[1]s AS LONG) >= %d", name, segment.MinTime, segment.MaxTime))
+			tests = append(tests, fmt.Sprintf("isNull(%s) OR CAST(%[1]s AS LONG) < %[2]d OR CAST(%[1]s AS LONG) >= %[3]d", name, segment.MinTime, segment.MaxTime))
 		} else if t.spec.Stream.Mode.IsKeyed() && slices.Contains(t.spec.Table.PrimaryKey, column.Name) && column.Default == nil {
 			r.ifNull = "Pinot takes all records without a key for one and the same; filter them out, or choose another key"
 		}
