@@ -46,6 +46,7 @@ func followedSpec(owner store.Dataset, spec dataset.Spec) *dataset.Spec {
 	if owner.Connector == store.ExistingTable {
 		return nil
 	}
+	spec.Stream = dataset.Stream{} // a hybrid table's offline half is an ordinary one
 	return &spec
 }
 

@@ -69,7 +69,7 @@ func (s *Service) CreateBackfill(ctx context.Context, actor Actor, target Backfi
 		if err := cmp.Or(err, checkTakesBackfill(owner)); err != nil {
 			return Backfill{}, err
 		}
-		if b.ClusterID, b.Table = owner.ClusterID, owner.Name; owner.ConnectionID != "" {
+		if b.ClusterID, b.Table = owner.ClusterID, owner.Name; owner.ConnectionID != "" && !owner.Spec.IsStream() {
 			b.Settings.Source = owner.Spec.Source
 		}
 	case target.ClusterID == "" || target.Table == "" || !store.Storable(target.Table):
@@ -100,6 +100,8 @@ func checkTakesBackfill(owner Dataset) error {
 	switch {
 	case owner.State != Active:
 		return beingDeleted(owner)
+	case owner.Spec.IsStream() && !owner.Spec.Stream.IsHybrid():
+		return problem.New(problem.Conflict, "Table %s has only a real-time half, and only offline rows can be backfilled.", owner.Name)
 	case !owner.Loaded:
 		return problem.New(problem.Conflict, "The first run of %s has not succeeded, so there is nothing to backfill yet.", owner.Name)
 	default:

@@ -389,7 +389,7 @@ func backfillButton(d service.Dataset) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if d.Loaded && d.State == service.Active && d.Spec.Table.Time() != "" {
+		if d.Loaded && d.State == service.Active && d.Spec.Table.Time() != "" && (!d.Spec.IsStream() || d.Spec.Stream.IsHybrid()) {
 			templ_7745c5c3_Var15 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

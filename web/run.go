@@ -29,6 +29,8 @@ func runTitle(run service.Run) string {
 		return fmt.Sprintf("Run %d: sync", run.Number)
 	case service.OpenRun:
 		return fmt.Sprintf("Run %d: create the table", run.Number)
+	case service.StreamRun:
+		return fmt.Sprintf("Run %d: start consuming", run.Number)
 	case service.BackfillRun, service.UndoRun:
 		return fmt.Sprintf("Run %d: %s", run.Number, run.Kind)
 	case service.DeleteRun:
@@ -54,6 +56,8 @@ func runState(run service.Run) (tone, string) {
 		return good, "Restored"
 	case run.State == service.Succeeded && run.Kind == service.OpenRun:
 		return good, "Created"
+	case run.State == service.Succeeded && run.Kind == service.StreamRun:
+		return good, "Consuming"
 	case run.State == service.Succeeded && upToDate(run):
 		return good, "Up to date"
 	case drifted(run):
@@ -87,7 +91,7 @@ func elapsed(run service.Run, now time.Time) string {
 
 // movesRows is false for a run that only creates or drops a table.
 func movesRows(run service.Run) bool {
-	return run.Kind != service.DeleteRun && run.Kind != service.OpenRun
+	return !slices.Contains([]service.RunKind{service.DeleteRun, service.OpenRun, service.StreamRun}, run.Kind)
 }
 
 func hasReceipt(run service.Run) bool {

@@ -41,6 +41,8 @@ type Options struct {
 	Connectors connectors.Registry
 	// NoWorker and NoCluster leave those for the test to add.
 	NoWorker, NoCluster bool
+	// DatabaseURL names a database of the test's own, in place of a new one on the shared server.
+	DatabaseURL string
 	// Log receives the log, in place of the test's output.
 	Log io.Writer
 }
@@ -66,7 +68,10 @@ func StartWith(t testing.TB, options Options) *App {
 	if options.Log == nil {
 		options.Log = t.Output()
 	}
-	app := &App{DatabaseURL: testenv.Database(t), DataDir: t.TempDir()}
+	if options.DatabaseURL == "" {
+		options.DatabaseURL = testenv.Database(t)
+	}
+	app := &App{DatabaseURL: options.DatabaseURL, DataDir: t.TempDir()}
 	app.Logger = slog.New(slog.NewTextHandler(options.Log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	app.Connectors = connectors.Registry{upload.Connector()}
 	for _, connector := range options.Connectors {
