@@ -24,6 +24,8 @@ type Capabilities struct {
 	NullsInAddedColumns bool `json:"nulls_in_added_columns"`
 	// BulkSegmentMetadata: one request returns the metadata of all of a table's segments.
 	BulkSegmentMetadata bool `json:"bulk_segment_metadata"`
+	// ValidDocBitmaps: a server sends the bitmaps of an upsert segment's valid rows.
+	ValidDocBitmaps bool `json:"valid_doc_bitmaps"`
 	// AtomicTableCreation: of two requests that create the same table at once, the loser does no harm.
 	AtomicTableCreation bool `json:"atomic_table_creation"`
 	// MinionReaderOptions: a minion reads CSV by the options of its task. MinionSignsIn: it pushes with its own credentials.
@@ -53,7 +55,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		return Capabilities{}, problem.New(problem.Invalid, "The cluster runs Pinot %d.%d, and Decant needs 0.11 or later. Upgrade it first.", major, minor).At("controller")
 	}
 	return Capabilities{
-		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0), MovableTimeBoundary: since(1, 0),
+		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0), ValidDocBitmaps: since(1, 1), MovableTimeBoundary: since(1, 0),
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
 		StreamVariables: since(1, 3), KeepsFlattenedObjects: since(1, 5),
