@@ -8,6 +8,7 @@ import (
 	"decant/connectors"
 	"decant/dataset"
 	"decant/problem"
+	"decant/stream"
 	"decant/web"
 )
 
@@ -22,7 +23,10 @@ func (s *site) chooseSource(c echo.Context, source dataset.Source, writes datase
 		return err
 	}
 	_, err = s.service.EditDraft(c.Request().Context(), actor(c), id, 0, func(spec *dataset.Spec) error {
-		spec.Source, spec.Sync, spec.Writes = source, dataset.Sync{}, writes
+		if spec.Stream.Mode.IsKeyed() {
+			spec.Table.PrimaryKey = nil
+		}
+		spec.Source, spec.Sync, spec.Stream, spec.Writes = source, dataset.Sync{}, dataset.Stream{}, writes
 		return nil
 	})
 	if err != nil {
@@ -39,6 +43,9 @@ func (s *site) editSelection(c echo.Context) error {
 			path = ""
 		} else {
 			query = ""
+		}
+		if path != spec.Source.Path {
+			spec.Stream.Format, spec.Stream.DescriptorFile = stream.Format{}, ""
 		}
 		spec.Source.Path, spec.Source.Query = path, query
 		return nil

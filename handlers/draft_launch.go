@@ -16,7 +16,7 @@ func (s *site) launchDraft(c echo.Context) error {
 	if err != nil {
 		return s.showOutcome(c, placeOf(c), web.LaunchForm, err)
 	}
-	if run.Kind == service.OpenRun {
+	if run.Kind == service.OpenRun || run.Kind == service.StreamRun {
 		return redirect(c, web.DatasetPath(run.DatasetID))
 	}
 	return redirect(c, web.RunPath(run.ID))

@@ -60,6 +60,9 @@ func (s *site) showWizard(c echo.Context, draftID string, place web.Place, form 
 	if err := s.fillWizard(c, draftID, wizard); err != nil {
 		return err
 	}
+	if place.Step == web.StreamStep && !wizard.Connector.Stream {
+		return redirect(c, web.DraftPath(draftID))
+	}
 	if isHTMX(c) {
 		c.Response().Header().Set("Hx-Replace-Url", place.Path(draftID))
 	}

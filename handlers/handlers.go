@@ -115,6 +115,8 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/drafts/:id/expressions", s.saveExpression)
 	private.POST("/drafts/:id/expressions/:expression/delete", s.deleteExpression)
 	private.POST("/drafts/:id/table", s.editTable)
+	private.POST("/drafts/:id/format", s.editFormat)
+	private.POST("/drafts/:id/stream", s.editStream)
 	private.POST("/drafts/:id/launch", s.launchDraft)
 
 	private.GET("/runs/:id", s.showRun)

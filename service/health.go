@@ -1,8 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"decant/problem"
@@ -25,7 +27,7 @@ const (
 	Failing HealthLevel = "failing"
 )
 
-// Health is the verdict on a dataset of any kind, from what workers have recorded. It asks nothing of Pinot.
+// Health is the verdict on a dataset of any kind.
 type Health struct {
 	Level HealthLevel `json:"level"`
 	// Label is a word or two, and Reason one or more sentences.
@@ -38,8 +40,9 @@ const (
 	writesOverdue = 30 * time.Second
 	// workOverdue is how long a run or a schedule may wait for a worker before that is worth a look.
 	workOverdue = 10 * time.Minute
-	// recentRejects is how long a rejected write stays a warning.
+	// recentRejects is how long a rejected write stays a warning, and recentRun a run that left the table sound.
 	recentRejects = time.Hour
+	recentRun     = 24 * time.Hour
 )
 
 // DatasetHealth judges one dataset.
@@ -58,36 +61,48 @@ func (s *Service) Healths(ctx context.Context, actor Actor, datasets []Dataset) 
 		return nil, err
 	}
 	verdicts, now := make(map[string]Health, len(datasets)), s.now()
-	var fed []string
+	var offline []Dataset
+	var ids, streamIDs []string
 	for _, d := range datasets {
 		if d.TeamID != actor.TeamID {
 			continue
 		}
-		if verdicts[d.ID] = runHealth(d, now); d.State == Active && d.Loaded {
-			fed = append(fed, d.ID)
+		switch verdicts[d.ID] = runHealth(d, now); {
+		case d.State != Active || !d.Loaded:
+		case d.Spec.IsStream():
+			streamIDs = append(streamIDs, d.ID)
+		default:
+			offline, ids = append(offline, d), append(ids, d.ID)
 		}
 	}
-	statuses, err := s.db.WriteStatuses(ctx, fed)
+	statuses, err := s.db.WriteStatuses(ctx, ids)
 	for _, status := range statuses {
 		verdicts[status.DatasetID] = graver(writeHealth(status, now), verdicts[status.DatasetID])
 	}
-	return verdicts, err
+	for id, fault := range s.tableFaults(ctx, actor, offline) {
+		verdicts[id] = graver(verdicts[id], fault)
+	}
+	return verdicts, cmp.Or(err, s.addStreamHealths(ctx, streamIDs, verdicts))
 }
 
-// graver returns the verdict on a dataset's feed, unless that is good and its last run's is not.
-func graver(feed, run Health) Health {
-	if feed.Level == Healthy && (run.Level == Failing || run.Level == Working) {
-		return run
+// graver returns the verdict that needs a person more, or the first of two that are alike.
+func graver(first, second Health) Health {
+	order := []HealthLevel{Healthy, Resting, Working, Ailing, Failing}
+	if slices.Index(order, second.Level) > slices.Index(order, first.Level) {
+		return second
 	}
-	return feed
+	return first
 }
 
 func runHealth(d Dataset, now time.Time) Health {
 	run := d.LastRun
-	switch {
-	case run == nil:
+	if run == nil {
 		return Health{Healthy, "Healthy", "No run has been made."}
-	case run.State == Failed && run.Error != nil && run.Error.Code != problem.Drift:
+	}
+	failed := run.State == Failed && run.Error != nil && run.Error.Code != problem.Drift
+	isRecent := run.FinishedAt != nil && now.Sub(*run.FinishedAt) < recentRun
+	switch {
+	case failed && (!d.Loaded || run.Kind == SyncRun || run.Kind == DeleteRun || run.Error.Code == problem.Unverified):
 		return Health{Failing, "Failed", run.Error.Message}
 	case d.State == Deleting:
 		return Health{Working, "Deleting", "The dataset is being deleted."}
@@ -101,12 +116,14 @@ func runHealth(d Dataset, now time.Time) Health {
 		return Health{Resting, "Paused", "The schedule is paused."}
 	case d.NextSyncAt != nil && now.Sub(*d.NextSyncAt) > workOverdue:
 		return Health{Failing, "Overdue", "A scheduled sync has not started. Check that a worker is running."}
-	case run.State != Succeeded:
-		return Health{Resting, "Stopped", fmt.Sprintf("Run %d did not finish.", run.Number)}
-	case run.Result != nil && run.Result.Receipt.Rejected > 0:
+	case !d.Loaded:
+		return Health{Resting, "Empty", fmt.Sprintf("Run %d did not finish, so nothing is loaded.", run.Number)}
+	case failed && isRecent:
+		return Health{Ailing, "Run failed", run.Error.Message}
+	case run.State == Succeeded && run.Result != nil && run.Result.Receipt.Rejected > 0 && isRecent:
 		return Health{Ailing, "Rejects", fmt.Sprintf("Run %d rejected %s.", run.Number, wording.Count(run.Result.Receipt.Rejected, "row", "rows"))}
 	default:
-		return Health{Healthy, "Healthy", fmt.Sprintf("Run %d succeeded.", run.Number)}
+		return Health{Healthy, "Healthy", "Nothing needs a look."}
 	}
 }
 

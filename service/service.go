@@ -43,6 +43,7 @@ type Service struct {
 
 	adminTokenHash []byte
 	maxUploadBytes int64
+	probes         *tableProbes
 	writes         *writeGate
 	// hashing and inspecting bound the memory that password hashes and previews take at once.
 	hashing, inspecting *semaphore.Weighted
@@ -59,7 +60,7 @@ func New(resources jobs.Resources, options Options) (*Service, error) {
 	cores := int64(runtime.GOMAXPROCS(0))
 	s := &Service{
 		resources: resources, db: resources.Store, queue: queue, now: options.Now,
-		maxUploadBytes: cmp.Or(options.MaxUploadBytes, DefaultMaxUploadBytes), writes: newWriteGate(options.Writes),
+		maxUploadBytes: cmp.Or(options.MaxUploadBytes, DefaultMaxUploadBytes), writes: newWriteGate(options.Writes), probes: newTableProbes(),
 		hashing: semaphore.NewWeighted(cores), inspecting: semaphore.NewWeighted(2 * cores),
 	}
 	if s.previews, err = lru.New[previewKey, Preview](cachedPreviews); err != nil {

@@ -26,7 +26,7 @@ const (
 
 // StepsOf returns a draft's steps. Mending finds its rows by their lines, so it has no choice of files or reader.
 func StepsOf(kind service.DraftKind) []Step {
-	steps := []Step{SourceStep, ReaderStep, ColumnsStep, TableStep, ReviewStep}
+	steps := []Step{SourceStep, ReaderStep, ColumnsStep, TableStep, StreamStep, ReviewStep}
 	if kind == service.MendDraft {
 		return steps[2:]
 	}
@@ -115,11 +115,13 @@ func HasInput(draft service.Draft) bool {
 
 func (w *Wizard) hasInput() bool { return HasInput(w.Draft) }
 
-func (w *Wizard) synced() bool { return w.Draft.Spec.Source.Connection != "" }
+func (w *Wizard) synced() bool { return w.Draft.Spec.Source.Connection != "" && !w.streamed() }
 
-// steps leaves out the Reader for a source whose rows are not in files.
+// steps leaves out the Reader for a source whose rows are not in files, and the Stream for one that is none.
 func (w *Wizard) steps() []Step {
-	return slices.DeleteFunc(StepsOf(w.Draft.Kind), func(step Step) bool { return step == ReaderStep && w.Connector.Rows })
+	return slices.DeleteFunc(StepsOf(w.Draft.Kind), func(step Step) bool {
+		return step == ReaderStep && w.Connector.Rows && !w.streamed() || step == StreamStep && !w.streamed()
+	})
 }
 
 // report is never nil.
@@ -157,7 +159,7 @@ func mendingStep(e *problem.Error) Step {
 }
 
 func (w *Wizard) canGoMend(e *problem.Error) bool {
-	step := mendingStep(e)
+	step := w.stepFor(e)
 	return step != w.Place.Step && slices.Contains(w.steps(), step)
 }
 

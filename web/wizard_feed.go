@@ -7,7 +7,7 @@ const PasteForm = "paste"
 func (w *Wizard) written() bool { return w.Draft.Spec.Writes.Enabled && w.creates() }
 
 // fed reports whether launching creates a table that rows flow into later, as opposed to loading any.
-func (w *Wizard) fed() bool { return w.written() }
+func (w *Wizard) fed() bool { return w.written() || w.streamed() }
 
 func (w *Wizard) launchLabel() string {
 	if w.fed() {

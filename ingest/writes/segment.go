@@ -57,8 +57,14 @@ func (s Segment) wasUploaded(ctx context.Context, client *pinot.Client) (bool, e
 	if err != nil || slices.Contains(names, s.Name) {
 		return err == nil, err
 	}
+	return s.wasReplaced(ctx, client)
+}
+
+func (s Segment) wasReplaced(ctx context.Context, client *pinot.Client) (bool, error) {
 	lineage, err := client.Lineage(ctx, s.Spec.Name)
-	return slices.ContainsFunc(lineage, func(entry pinot.LineageEntry) bool { return slices.Contains(entry.From, s.Name) }), err
+	return slices.ContainsFunc(lineage, func(entry pinot.LineageEntry) bool {
+		return entry.State == pinot.Completed && slices.Contains(entry.From, s.Name)
+	}), err
 }
 
 func (s Segment) upload(ctx context.Context, client *pinot.Client, tempDir string) error {
@@ -88,14 +94,14 @@ func (s Segment) write(file *os.File) error {
 	var writer segment.Writer
 	writer.Start(segment.Meta{Name: s.Name, Table: s.Spec.Name, TimeColumn: s.Spec.Table.Time()})
 	var sorted batch.Vector
-	for i, column := range columns {
+	for i, column := range s.Spec.SegmentColumns() {
 		vector := &vectors[i]
 		if order != nil {
-			sorted.Reset(column.Type, column.MultiValue)
+			sorted.Reset(vector.Type, vector.MultiValue)
 			sorted.Gather(vector, order)
 			vector = &sorted
 		}
-		if err := writer.Add(column.Segment(), vector); err != nil {
+		if err := writer.Add(column, vector); err != nil {
 			return err
 		}
 	}
@@ -108,12 +114,14 @@ func (s Segment) awaitServer(ctx context.Context, client *pinot.Client) error {
 	err := pinot.Poll(ctx, onlinePatience, func() (bool, error) {
 		states, err := client.SegmentStates(ctx, s.Spec.Name)
 		state := states[s.Name]
-		if err != nil || state.Wanted == 0 || state.Failed < state.Wanted {
-			// A segment that is gone has been replaced or deleted since its upload.
-			return state.Online > 0 || state.Wanted == 0, err
+		if err == nil && state.Wanted == 0 {
+			return s.wasReplaced(ctx, client) // if it was only deleted, the next Deliver uploads it again
+		}
+		if err != nil || state.Failed < state.Wanted {
+			return state.Online > 0, err
 		}
 		reason, _ := client.SegmentFailure(ctx, s.Spec.Name, s.Name) // the failure counts even without its reason
-		return false, problem.New(problem.Refused, "No Pinot server could load segment %s: %s. Mend that, then reset or delete the segment in Pinot; Decant still has its rows.",
+		return false, problem.New(problem.Refused, "No Pinot server could load segment %s: %s. Mend that, then reset the segment in Pinot.",
 			s.Name, cmp.Or(reason, "none gave a reason"))
 	})
 	if errors.Is(err, pinot.ErrGaveUp) {
