@@ -4,6 +4,8 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
+
+	"decant/web"
 )
 
 const (
@@ -64,7 +66,7 @@ func (n notice) text() string {
 	case datasetDeleted:
 		return "The dataset is deleted."
 	}
-	return ""
+	return web.StreamNotice(string(n))
 }
 
 func (s *site) redirectWithNotice(c echo.Context, path string, n notice) error {

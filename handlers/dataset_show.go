@@ -17,5 +17,8 @@ func (s *site) showDataset(c echo.Context) (err error) {
 	if view.Runs, err = s.service.Runs(ctx, actor(c), view.ID, service.Paging{Cursor: view.Cursor, Limit: runsPerPage}); err != nil {
 		return err
 	}
+	if view.Spec.IsStream() && view.Loaded && view.State == service.Active {
+		return s.showStream(c, view)
+	}
 	return s.show(c, web.DatasetPage(view))
 }

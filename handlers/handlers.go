@@ -72,6 +72,7 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/datasets/:id/pause", s.pauseSync)
 	private.POST("/datasets/:id/resume", s.resumeSync)
 	private.POST("/datasets/:id/drift", s.answerDrift)
+	private.POST("/datasets/:id/stream/:action", s.controlStream)
 
 	s.routeWrites(private)
 

@@ -1,0 +1,24 @@
+package api
+
+import (
+	"net/http"
+
+	"decant/service"
+)
+
+// accepted is the reply to an action whose effect shows later.
+type accepted struct{}
+
+func (s *server) streamRoutes() []route {
+	const stream = prefix + "/datasets/:id/stream"
+	return tagged("Streams",
+		replying(http.MethodGet, stream, "getStream", "Get a stream table's health, offsets, segments and failing messages, with its history.",
+			func(c call) (service.StreamProgress, error) {
+				return s.service.StreamProgress(c.ctx, c.actor, c.id, c.number("minutes"))
+			}).with("minutes", "integer", "How far back the history goes: 60 by default, and up to 30 days."),
+		exchanging(http.MethodPost, stream+"/actions", "controlStream", "Pause, resume, commit, reset or skip a stream table, or dismiss its gaps and failing messages.",
+			func(c call, command service.StreamCommand) (accepted, error) {
+				return accepted{}, s.service.ControlStream(c.ctx, c.actor, c.id, command)
+			}).answering(http.StatusAccepted),
+	)
+}
