@@ -68,7 +68,7 @@ func Connector() connectors.Connector {
 		Open:        open,
 		Paste: &connectors.Paste{
 			Label: "Paste a client properties file",
-			Help:  "A client.properties for Java or librdkafka, such as Confluent Cloud gives you. It fills in the form and is not kept.",
+			Help:  "A client.properties for Java or librdkafka, such as Confluent Cloud gives you. Leave it here until you save: its secrets are read then, and the text is not kept.",
 			Read:  readProperties,
 		},
 	}

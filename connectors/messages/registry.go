@@ -79,9 +79,6 @@ func (r *Registry) Close() { r.transport.CloseIdleConnections() }
 // Check is the stage of a connection test that tries the Registry.
 func (r *Registry) Check(ctx context.Context) connectors.Check {
 	subjects, err := r.client.Subjects(ctx)
-	if reply, ok := errors.AsType[*sr.ResponseError](err); ok && reply.StatusCode == http.StatusForbidden {
-		return connectors.Pass("Signed in, without the right to list subjects.")
-	}
 	if err != nil {
 		err = r.explain(ctx, err)
 	}
@@ -177,10 +174,9 @@ func (r *Registry) explain(ctx context.Context, err error) error {
 		return fault(problem.Invalid, "No trusted, encrypted connection to the Schema Registry could be made. Check its address, and add its CA certificate if that is a private one.")
 	case unanswered:
 		return fault(problem.Unavailable, "The Schema Registry could not be reached (%s). Check its address, and try again.", reasonOf(request.Err))
-	case answered && reply.StatusCode == http.StatusUnauthorized:
-		return fault(problem.Unauthorized, "The Schema Registry refused the credentials. Enter the registry's own user and password, which are often not the brokers'.")
-	case answered && reply.StatusCode == http.StatusForbidden:
-		return fault(problem.Forbidden, "These credentials may not read the schema. Allow them to read the topic's subject in the Schema Registry.")
+	case answered && (reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden):
+		return fault(problem.Unauthorized, "The Schema Registry refused the credentials. "+
+			"Enter the registry's own user and password, which are often not the brokers', and allow that user to read the topic's subject.")
 	case answered && connectors.PassingStatus(reply.StatusCode):
 		return fault(problem.Unavailable, "The Schema Registry is busy or failing (HTTP %d). Try again later.", reply.StatusCode)
 	}
