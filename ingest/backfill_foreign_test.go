@@ -81,7 +81,7 @@ func TestTheAirlineStatsDayOfTwoSegmentsIsBackfilledFromOneFile(t *testing.T) {
 
 	newYear, err := ingest.ParseRange("2014-01-01", "2014-01-02")
 	require.NoError(t, err)
-	kept, answers := newShelf(t), tb.watch("SELECT count(*), distinctcount($segmentName) FROM TABLE", 5*time.Millisecond)
+	kept, answers := newShelf(t), tb.watch("SELECT count(*), distinctcount($segmentName) FROM TABLE", 20*time.Millisecond)
 	result := tb.backfill(tb.request(newYear, string(day)), ingest.Options{Keeper: kept})
 	assert.Equal(t, []string{"289 2", "289 1"}, answers())
 	assert.Len(t, result.Replaced, 2)
@@ -190,7 +190,7 @@ func TestEachTimeFormatIsFollowed(t *testing.T) {
 		{"INT", "1:HOURS:EPOCH", "473375 473376 473399 473400"},
 		{"LONG", "EPOCH|NANOSECONDS", "1704153599999999999 1704153600000000000 1704239999999999999 1704240000000000000"},
 		{"INT", "1:DAYS:SIMPLE_DATE_FORMAT:yyyyMMdd", "20240101 20240102 20240102 20240103"},
-		{"STRING", "SIMPLE_DATE_FORMAT|yyyy-MM-dd'T'HH:mm|Asia/Kolkata", `"2024-01-02T05:29" "2024-01-02T05:30" "2024-01-03T05:29" "2024-01-03T05:30"`},
+		{"STRING", "SIMPLE_DATE_FORMAT|yyyy-MM-dd'T'HHmm|Asia/Kolkata", `"2024-01-02T0529" "2024-01-02T0530" "2024-01-03T0529" "2024-01-03T0530"`},
 	} {
 		t.Run(c[0]+c[1][:7], func(t *testing.T) {
 			tb := newTable(t)

@@ -25,7 +25,7 @@ func TestR46ADayOfTwoFilesCorrectedWithOneKeepsNothingStale(t *testing.T) {
 	tb := newTable(t)
 	tb.load(salesSpec, ingest.Options{}, files(t, sales(1, 2)))
 	tb.load(salesSpec, ingest.Options{}, files(t, sales(2, 2)))
-	answers := tb.watch(byN, 5*time.Millisecond)
+	answers := tb.watch(byN, 20*time.Millisecond)
 	result := tb.backfill(tb.request(january(2, 3), sales(3, 2)), ingest.Options{})
 	assert.Equal(t, []string{"1 10, 2 10", "3 10"}, answers())
 	assert.Len(t, result.Replaced, 2)

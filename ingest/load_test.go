@@ -29,6 +29,11 @@ type table struct {
 func newTable(t *testing.T) table {
 	t.Helper()
 	t.Parallel()
+	return newSerialTable(t)
+}
+
+func newSerialTable(t *testing.T) table {
+	t.Helper()
 	cluster := testenv.Pinot(t)
 	client, err := pinot.New(pinot.Config{Controller: cluster.Controller, Broker: cluster.Broker})
 	require.NoError(t, err)
