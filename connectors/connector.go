@@ -15,6 +15,8 @@ type Connector struct {
 	Stream bool `json:"stream"`
 	// Connectionless marks a kind that has no connections, since its data is sent to Decant.
 	Connectionless bool `json:"connectionless,omitempty"`
+	// Shares says that they are Sharers.
+	Shares bool `json:"shares,omitempty"`
 	// PathExample shows how a Selection's Path is written.
 	PathExample string `json:"path_example,omitempty"`
 	// Open takes valid Values with their defaults filled in. It does not contact the source.

@@ -16,6 +16,7 @@ func assignSync(c echo.Context, sync *dataset.Sync) (awaited bool) {
 	assignExactly(c, "sync.cursor", &sync.Cursor)
 	assign(c, "sync.on_delete", &sync.OnDelete)
 	assign(c, "sync.on_drift", &sync.OnDrift)
+	assign(c, dataset.EngineField, &sync.Engine)
 	return assignChoice(c, "sync.schedule", &sync.Schedule)
 }
 

@@ -76,6 +76,9 @@ func (l *load) try(ctx context.Context, inputs []Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if l.draft.Sync.Engine == dataset.Minion && totalSize(inputs) > 0 {
+		return l.delegate(ctx, inputs)
+	}
 	var f *findings
 	switch isEmpty := totalSize(inputs) == 0; {
 	case isEmpty && l.rewrite.removes:
@@ -139,6 +142,9 @@ func (l *load) follow(table *pinot.Table) error {
 	}
 	if wanted, actual := l.draft.Table.Replication, table.TableConfig.Segments.Replication; wanted > 0 && strconv.Itoa(wanted) != actual {
 		l.warnings = append(l.warnings, fmt.Sprintf("Table %s keeps its replication of %s, since a load does not change it.", l.draft.Name, actual))
+	}
+	if table.Hybrid { // the time boundary is worked out from the staged rows, so they must be here
+		l.Crew = nil
 	}
 	l.table, l.existing, l.sieve.expiry = table, &existing, expiryOf(table.TableConfig.Retention())
 	if l.draft, err = l.draft.Onto(existing); err != nil {

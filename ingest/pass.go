@@ -32,6 +32,14 @@ type pass struct {
 	// equip, when set, has the pass map rows, and tells each lane's outlet what to keep of them.
 	equip    func(*outlet, dataset.Spec) error
 	progress *reporter
+	part     *passPart
+}
+
+// passPart makes a pass one lane of a larger one that workers share.
+type passPart struct {
+	// first is the number of its first input there.
+	first int
+	now   time.Time
 }
 
 // lane reads consecutive inputs. One goroutine reads and profiles while another maps, so that a single large file
@@ -39,10 +47,12 @@ type pass struct {
 type lane struct {
 	*pass
 	first, end int
-	profile    inference.Profile
-	files      []fileOutcome
-	receipt    Receipt
-	outlet     *outlet
+	// offset is added to the numbers of its inputs.
+	offset  int
+	profile inference.Profile
+	files   []fileOutcome
+	receipt Receipt
+	outlet  *outlet
 }
 
 // fileOutcome is what reading one input revealed.
@@ -102,6 +112,9 @@ func (p *pass) openOutlets(lanes []*lane) (err error) {
 		return nil
 	}
 	now := time.Now()
+	if p.part != nil {
+		now = p.part.now
+	}
 	for _, l := range lanes {
 		if l.outlet, err = newOutlet(p.spec, now); err != nil {
 			return err
@@ -115,6 +128,9 @@ func (p *pass) openOutlets(lanes []*lane) (err error) {
 
 // divide gives each lane about the same number of bytes.
 func (p *pass) divide() []*lane {
+	if p.part != nil {
+		return []*lane{{pass: p, end: len(p.inputs), offset: p.part.first}}
+	}
 	count, total := min(workers(), len(p.inputs)), totalSize(p.inputs)
 	var lanes []*lane
 	var before int64
@@ -183,7 +199,7 @@ func (l *lane) readInput(ctx context.Context, index int, empty, full chan *parce
 		} else if err != nil {
 			return err
 		}
-		p.input, p.name, p.file, p.dialect = index, input.Name, input.Name, reader.Info().Dialect
+		p.input, p.name, p.file, p.dialect = l.offset+index, input.Name, input.Name, reader.Info().Dialect
 		if err := l.prepare(p, &outcome); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type rejectLog struct {
 	file    *os.File
 	buffer  *bufio.Writer
 	encoder *gob.Encoder
+	// stored, if set, opens the file as the worker that read the lane left it.
+	stored func() (io.ReadCloser, error)
 }
 
 // keepAllIn makes replay possible.
@@ -64,14 +67,24 @@ func addCause(causes []RejectCause, more RejectCause) []RejectCause {
 	return causes
 }
 
-func (l *rejectLog) replay(receive func(Reject) error) error {
-	if err := l.buffer.Flush(); err != nil {
-		return diskProblem(err)
+// open returns all the rejects, encoded.
+func (l *rejectLog) open() (io.ReadCloser, error) {
+	if l.stored != nil {
+		return l.stored()
 	}
-	if _, err := l.file.Seek(0, io.SeekStart); err != nil {
+	return io.NopCloser(io.NewSectionReader(l.file, 0, math.MaxInt64)), diskProblem(l.buffer.Flush())
+}
+
+func (l *rejectLog) replay(receive func(Reject) error) error {
+	if len(l.causes) == 0 {
+		return nil
+	}
+	file, err := l.open()
+	if err != nil {
 		return err
 	}
-	for decoder := gob.NewDecoder(l.file); ; {
+	defer file.Close()
+	for decoder := gob.NewDecoder(file); ; {
 		var reject Reject
 		if err := decoder.Decode(&reject); errors.Is(err, io.EOF) {
 			return nil

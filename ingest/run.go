@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"decant/dataset"
+	"decant/pinot"
 	"decant/problem"
 	"decant/wording"
 )
@@ -37,6 +38,10 @@ type Options struct {
 	Keeper Keeper
 	// NoCopies has the Keeper record the run's Swaps, and hands it no segment.
 	NoCopies bool
+	// Crew, if set, shares the reading and building of a large run.
+	Crew *Crew
+	// MinionAccess says how Pinot reaches the inputs. Without it, a Spec cannot choose the minion engine.
+	MinionAccess func(context.Context) (pinot.S3Access, error)
 	// ConfirmExpiry stops the run with a Question if some of its rows are older than the table's retention.
 	ConfirmExpiry bool
 }
@@ -68,7 +73,7 @@ func newRun(spec dataset.Spec, options Options) (*run, error) {
 // read stages the rows of the inputs. The caller releases the findings.
 func (r *run) read(ctx context.Context, inputs []Input, draft dataset.Spec) (*findings, error) {
 	s := survey{
-		inputs: inputs, draft: draft, existing: r.existing, only: r.Only, tempDir: r.TempDir, progress: r.progress,
+		inputs: inputs, draft: draft, existing: r.existing, only: r.Only, tempDir: r.TempDir, progress: r.progress, crew: r.Crew, sieve: r.sieve,
 		equip: func(o *outlet, _ dataset.Spec) error {
 			o.sieve = r.sieve
 			if err := o.stageIn(r.TempDir); err != nil || r.Rejects == nil {

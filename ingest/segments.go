@@ -35,6 +35,7 @@ type segmentSet struct {
 	// inputs are numbered as by the cuts. Their Rows are 0.
 	inputs   []publish.Input
 	progress *reporter
+	crew     *Crew
 	segments []publish.Segment
 	// name, if set, names the segments in place of the attempt.
 	name func(n int, firstDay, lastDay string) string
@@ -56,7 +57,7 @@ func (r *run) planSegments(f *findings, outlets []*outlet, inputs []Input) *segm
 	cuts := staging.Plan(lanes, segmentLimits(f.Spec.Table))
 	return &segmentSet{
 		spec: f.Spec, attempt: publish.NewAttempt(f.Spec.Name, r.Run, publishedInputs(f.inputs)),
-		cuts: cuts, inputs: publishedInputs(inputs), progress: r.progress, segments: make([]publish.Segment, len(cuts)),
+		cuts: cuts, inputs: publishedInputs(inputs), progress: r.progress, crew: r.Crew, segments: make([]publish.Segment, len(cuts)),
 	}
 }
 
@@ -78,18 +79,23 @@ func (s *segmentSet) build(ctx context.Context, dir string) error {
 		order[n], rows = n, rows+cut.Rows
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.cuts[b].Rows, s.cuts[a].Rows) })
+	s.progress.begin(Building, rows, "")
+	if shared, err := s.crew.takesBuild(ctx, s.cuts); err != nil {
+		return err
+	} else if shared {
+		return s.crew.build(ctx, s, order)
+	}
 	queue := make(chan int, len(order))
 	for _, n := range order {
 		queue <- n
 	}
 	close(queue)
-	s.progress.begin(Building, rows, "")
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(workers(), len(s.cuts)) {
-		group.Go(func() error {
-			builder := &segmentBuilder{segmentSet: s, columns: s.spec.Mapping.Stored()}
+		group.Go(func() (err error) {
+			builder := newSegmentBuilder(s.spec, s.progress)
 			for n := range queue {
-				if err := builder.build(ctx, n, dir); err != nil {
+				if s.segments[n], err = builder.build(ctx, s.cuts[n], s.nameOf(n), s.provenance(n), dir); err != nil {
 					return diskProblem(err)
 				}
 			}
@@ -97,6 +103,17 @@ func (s *segmentSet) build(ctx context.Context, dir string) error {
 		})
 	}
 	return group.Wait()
+}
+
+func (s *segmentSet) nameOf(n int) string {
+	var firstDay, lastDay string
+	if s.spec.Table.Time() != "" {
+		firstDay, lastDay = spellDay(s.cuts[n].FirstDay), spellDay(s.cuts[n].LastDay)
+	}
+	if s.name != nil {
+		return s.name(n, firstDay, lastDay)
+	}
+	return s.attempt.SegmentName(n, firstDay, lastDay)
 }
 
 // provenance lists the inputs of segment n. The first also lists those that gave no rows, so that they count as loaded.
@@ -122,35 +139,29 @@ func (s *segmentSet) provenance(n int) publish.Provenance {
 
 // segmentBuilder is one worker, with the buffers that it reuses.
 type segmentBuilder struct {
-	*segmentSet
+	spec                     dataset.Spec
+	progress                 *reporter
 	columns                  []dataset.Column
 	writer                   segment.Writer
 	vector, sorted, instants batch.Vector
 }
 
-func (b *segmentBuilder) build(ctx context.Context, n int, dir string) error {
-	cut := b.cuts[n]
-	var firstDay, lastDay string
-	if b.spec.Table.Time() != "" {
-		firstDay, lastDay = spellDay(cut.FirstDay), spellDay(cut.LastDay)
-	}
-	name := b.attempt.SegmentName(n, firstDay, lastDay)
-	if b.name != nil {
-		name = b.name(n, firstDay, lastDay)
-	}
-	provenance := b.provenance(n)
+func newSegmentBuilder(spec dataset.Spec, progress *reporter) *segmentBuilder {
+	return &segmentBuilder{spec: spec, progress: progress, columns: spec.Mapping.Stored()}
+}
+
+func (b *segmentBuilder) build(ctx context.Context, cut *staging.Cut, name string, provenance publish.Provenance, dir string) (publish.Segment, error) {
 	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: provenance.Custom()})
 	b.writer.Reserve(int(cut.Bytes / 2))
 	if err := b.addColumns(ctx, cut, provenance); err != nil {
-		return err
+		return publish.Segment{}, err
 	}
 	file, err := os.Create(filepath.Join(dir, name+segmentSuffix))
 	if err != nil {
-		return err
+		return publish.Segment{}, err
 	}
 	summary, err := b.writer.Finish(file)
-	b.segments[n] = publish.Segment{Name: name, Path: file.Name(), Bytes: summary.Bytes, Rows: cut.Rows}
-	return errors.Join(err, file.Close())
+	return publish.Segment{Name: name, Path: file.Name(), Bytes: summary.Bytes, Rows: cut.Rows}, errors.Join(err, file.Close())
 }
 
 func spellDay(day int64) string {

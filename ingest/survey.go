@@ -32,6 +32,9 @@ type survey struct {
 	sampleOnly bool
 	equip      func(*outlet, dataset.Spec) error
 	progress   *reporter
+	// crew, if set, may take the reading over. It equips its outlets to stage rows through the sieve.
+	crew  *Crew
+	sieve sieve
 }
 
 // findings are the result of a survey. The caller releases them.
@@ -86,7 +89,7 @@ func (s *survey) run(ctx context.Context) (*findings, error) {
 }
 
 // mapRows runs a pass by the findings' Spec.
-func (s *survey) mapRows(ctx context.Context, p pass, f *findings, note string) (err error) {
+func (s *survey) mapRows(ctx context.Context, p pass, f *findings, note string) error {
 	p.spec, p.progress = f.Spec, s.progress
 	p.spec.Reader = s.draft.Reader
 	// The faults of a Spec that stores nothing are reported with the findings.
@@ -94,7 +97,16 @@ func (s *survey) mapRows(ctx context.Context, p pass, f *findings, note string) 
 		p.equip = s.equip
 	}
 	s.progress.begin(Reading, totalSize(p.inputs), note)
-	if f.outcome, err = p.run(ctx); err != nil {
+	shared, err := s.crew.takesPass(ctx, &p)
+	switch {
+	case err != nil:
+		return err
+	case shared:
+		f.outcome, err = s.crew.read(ctx, &p, s.sieve, note)
+	default:
+		f.outcome, err = p.run(ctx)
+	}
+	if err != nil {
 		f.release()
 	}
 	return f.AtDraft(err)

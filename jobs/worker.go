@@ -8,6 +8,8 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"decant/ingest"
 )
 
 // DefaultConcurrency is how many runs a worker carries out at once. Each run already uses every core.
@@ -32,6 +34,8 @@ type WorkerOptions struct {
 	RetryDelay time.Duration
 	// UndoWindow is how long a run can be undone. If it is negative, no copies are kept.
 	UndoWindow time.Duration
+	// PartBytes is the input of one part of a run that workers share.
+	PartBytes int64
 	// Now is the clock by which schedules and deadlines fall due.
 	Now   func() time.Time
 	Watch WatchOptions
@@ -41,6 +45,8 @@ type WorkerOptions struct {
 type Worker struct {
 	Resources
 	queue             *Queue
+	name              string
+	partBytes         int64
 	lease, retryDelay time.Duration
 	undoWindow        time.Duration
 	now               func() time.Time
@@ -54,7 +60,9 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 		w.now = time.Now
 	}
 	w.undoWindow = cmp.Or(options.UndoWindow, DefaultUndoWindow)
+	w.name, w.partBytes = workerName(), cmp.Or(options.PartBytes, DefaultPartBytes)
 	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(w.workPart))
 	river.AddWorker(workers, river.WorkFunc(w.workRun))
 	river.AddWorker(workers, river.WorkFunc(w.workPlan))
 	river.AddWorker(workers, river.WorkFunc(w.removeFiles))
@@ -63,6 +71,7 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 		Queues: map[string]river.QueueConfig{
 			runsQueue:   {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
 			plansQueue:  {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
+			partsQueue:  {MaxWorkers: ingest.PartSlots()},
 			choresQueue: {MaxWorkers: 1},
 		},
 		JobTimeout:        longestRun,
@@ -81,6 +90,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	defer w.publishWrites(ctx)()
 	defer w.watchStreams(ctx)()
+	defer w.offerParts(ctx)()
 	w.keepHouse(ctx)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()

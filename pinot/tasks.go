@@ -56,9 +56,11 @@ func (c *Client) StartTask(ctx context.Context, task FileTask) (bool, error) {
 		Settings map[string]string `json:"taskConfigs"`
 	}{ingestionTask, OfflineName(task.Config.Name), task.Name, settings}
 	var started map[string]string
-	err = c.hiding(task.S3.Secret).do(ctx, call{
-		purpose: "start a task for " + task.URL, method: http.MethodPost, path: "/tasks/execute", body: body, timeout: taskStartTime,
-	}, &started)
+	request := call{purpose: "start a task for " + task.URL, method: http.MethodPost, path: "/tasks/execute", body: body, timeout: taskStartTime}
+	// Two requests that come together can both try to make the cluster's queue, and one then fails.
+	if err = c.hiding(task.S3.Secret).do(ctx, request, &started); statusOf(err) == http.StatusInternalServerError && sleep(ctx, time.Second) == nil {
+		err = c.hiding(task.S3.Secret).do(ctx, request, &started)
+	}
 	switch statusOf(err) {
 	case http.StatusConflict: // the reply to an earlier try was lost
 		return true, nil
@@ -107,6 +109,10 @@ func (c *Client) taskSettings(ctx context.Context, task FileTask) (map[string]st
 	if c.authorization != "" && !capabilities.MinionSignsIn {
 		settings["authToken"] = c.authorization
 	}
+	if task.Format == "parquet" && !capabilities.MinionReaderOptions {
+		// The older default goes through Avro, and fails where the two libraries do not match.
+		settings["recordReader.className"] = "org.apache.pinot.plugin.inputformat.parquet.ParquetNativeRecordReader"
+	}
 	for key, value := range task.ReaderOptions {
 		settings["recordReader.prop."+key] = value
 	}
@@ -116,9 +122,10 @@ func (c *Client) taskSettings(ctx context.Context, task FileTask) (map[string]st
 // TaskState is how far a task has come.
 type TaskState int
 
-// The states of a task.
+// The states of a task. One is unscheduled for a moment after its start, and for ever once it has been deleted.
 const (
-	TaskWaiting TaskState = iota
+	TaskUnscheduled TaskState = iota
+	TaskWaiting
 	TaskRunning
 	TaskSucceeded
 	TaskFailed
@@ -145,11 +152,13 @@ func (c *Client) TaskStatus(ctx context.Context, name, secret string) (TaskStatu
 	if err := c.get(ctx, "describe task "+name, route("tasks", "task", taskPrefix+name, "debug"), nil, &details); err != nil {
 		return TaskStatus{}, err
 	}
-	switch ended := slices.Contains([]string{"COMPLETED", "FAILED", "ABORTED", "TIMED_OUT"}, state); {
+	switch ended := hasEnded(state); {
 	case details.Count.Total > 0 && details.Count.Completed == details.Count.Total:
 		return TaskStatus{State: TaskSucceeded}, nil
 	case !ended && details.Count.Running > 0:
 		return TaskStatus{State: TaskRunning}, nil
+	case !ended && details.Count.Total == 0:
+		return TaskStatus{State: TaskUnscheduled}, nil
 	case !ended:
 		return TaskStatus{State: TaskWaiting}, nil
 	case len(details.Subtasks) == 0:
@@ -164,30 +173,35 @@ var exceptionPackage = regexp.MustCompile(`^([a-z0-9_]+\.)+`)
 
 // taskCause picks the innermost message of a Java stack trace, or nothing if that only says that the task failed.
 func taskCause(trace string) string {
-	causes := strings.Split(trace, "\nCaused by: ")
-	message, _, _ := strings.Cut(causes[len(causes)-1], "\n\tat ")
+	message := rootCause(trace)
 	if strings.HasSuffix(strings.TrimSpace(message), "Failed to execute "+ingestionTask) {
 		return ""
 	}
 	return exceptionPackage.ReplaceAllString(message, "")
 }
 
-// Tasks returns the names of the tasks that start with prefix.
-func (c *Client) Tasks(ctx context.Context, prefix string) ([]string, error) {
-	var types, all, names []string
-	if err := c.get(ctx, "list its task types", "/tasks/tasktypes", nil, &types); err != nil || !slices.Contains(types, ingestionTask) {
-		return nil, err
+// UnfinishedTasks returns the names of those that start with prefix.
+func (c *Client) UnfinishedTasks(ctx context.Context, prefix string) ([]string, error) {
+	var states map[string]string
+	err := c.get(ctx, "list its tasks", route("tasks", ingestionTask, "taskstates"), nil, &states)
+	if status := statusOf(err); status == http.StatusInternalServerError || status == http.StatusNotFound {
+		return nil, nil // how releases say that no such task has ever run
 	}
-	err := c.get(ctx, "list its tasks", route("tasks", ingestionTask, "tasks"), nil, &all)
-	for _, name := range all {
-		if strings.HasPrefix(name, taskPrefix+prefix) {
+	var names []string
+	for name, state := range states {
+		if strings.HasPrefix(name, taskPrefix+prefix) && !hasEnded(state) {
 			names = append(names, strings.TrimPrefix(name, taskPrefix))
 		}
 	}
 	return names, err
 }
 
-// DeleteTask removes a task that is not running, and with it the keys that it shows to whoever can read the controller.
+func hasEnded(state string) bool {
+	return slices.Contains([]string{"COMPLETED", "FAILED", "ABORTED", "TIMED_OUT"}, state)
+}
+
+// DeleteTask removes a task that no minion has taken up. It is a last resort, since the queue keeps the task's name for
+// ever. Pinot itself removes a task a day after its end.
 func (c *Client) DeleteTask(ctx context.Context, name string) error {
 	return unlessMissing(c.do(ctx, call{
 		purpose: "delete task " + name, method: http.MethodDelete, path: route("tasks", "task", taskPrefix+name), query: url.Values{"forceDelete": {"true"}},

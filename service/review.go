@@ -56,6 +56,11 @@ func (s *Service) review(ctx context.Context, actor Actor, draft Draft) (Review,
 	if spec.IsStream() || spec.Stream.Mode.IsKeyed() {
 		return s.reviewStream(ctx, r)
 	}
+	if err := s.reviewEngine(ctx, actor, &r); err != nil {
+		r.Problems, err = verdict(err)
+		return r, err
+	}
+	spec = r.Report.Spec
 	if r.Schema, err = indented(spec.Schema()); err != nil {
 		return Review{}, err
 	}

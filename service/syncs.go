@@ -75,7 +75,7 @@ func (s *Service) UpdateSync(ctx context.Context, actor Actor, datasetID string,
 	if err != nil {
 		return Dataset{}, err
 	}
-	cursor := seen.Spec.Sync.Cursor
+	cursor, engine := seen.Spec.Sync.Cursor, seen.Spec.Sync.Engine
 	if settings.Path != "" && settings.Path != seen.Spec.Source.Path {
 		if _, err := s.CountFiles(ctx, actor, seen.ConnectionID, connectors.Selection{Path: settings.Path}); err != nil {
 			for _, fault := range problem.All(err) {
@@ -93,6 +93,9 @@ func (s *Service) UpdateSync(ctx context.Context, actor Actor, datasetID string,
 			"Sync once without a cursor, which replaces all rows, and then choose the new one.", cursor).At("sync.cursor")
 	default:
 		err = s.checkSync(ctx, actor.TeamID, seen.Spec)
+	}
+	if err == nil {
+		err = s.checkEngine(ctx, actor, seen, engine)
 	}
 	if err != nil {
 		return Dataset{}, err

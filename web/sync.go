@@ -106,7 +106,7 @@ func unlessDefault[T ~string](policy, standard T) string {
 }
 
 func syncControls() []string {
-	return []string{"sync.schedule", "sync.time_zone", "sync.cursor", "sync.on_delete", "sync.on_drift"}
+	return []string{"sync.schedule", "sync.time_zone", "sync.cursor", "sync.on_delete", "sync.on_drift", dataset.EngineField}
 }
 
 // sourceText names what a draft reads, or returns "".

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -19,7 +18,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"decant/connectors/all"
-	"decant/filestore"
 	"decant/handlers"
 	"decant/handlers/api"
 	"decant/jobs"
@@ -61,7 +59,7 @@ func newServer(cmd *cobra.Command, settings serverSettings) (*server, error) {
 			return nil, err
 		}
 	}
-	if err := s.openDataDir(); err != nil {
+	if err := s.openDataDir(cmd.Context()); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -80,11 +78,11 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	}
 }
 
-func (s *server) openDataDir() (err error) {
+func (s *server) openDataDir(ctx context.Context) (err error) {
 	if err := os.MkdirAll(s.dataDir, 0o700); err != nil {
 		return problem.New(problem.Invalid, "Cannot make the data folder (%s); choose another with --data-dir.", err)
 	}
-	if s.Files, err = filestore.Open(filepath.Join(s.dataDir, "files")); err != nil {
+	if s.Files, err = s.openFiles(ctx); err != nil {
 		return err
 	}
 	s.Keys, err = s.loadKeys()
@@ -159,7 +157,7 @@ func (s *server) handler(svc *service.Service) http.Handler {
 }
 
 func (s *server) runWorker(ctx context.Context) error {
-	worker, err := jobs.NewWorker(s.Resources, jobs.WorkerOptions{Concurrency: s.concurrency, UndoWindow: cmp.Or(time.Duration(s.undoHours)*time.Hour, -1)})
+	worker, err := jobs.NewWorker(s.Resources, jobs.WorkerOptions{Concurrency: s.concurrency, PartBytes: s.partMB << 20, UndoWindow: cmp.Or(time.Duration(s.undoHours)*time.Hour, -1)})
 	if err != nil {
 		return err
 	}

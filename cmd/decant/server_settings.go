@@ -41,8 +41,9 @@ type serverSettings struct {
 	maxUploadMB          int64
 	concurrency          int
 	undoHours            uint16
-	allowAmbient         bool
-	writes               writeSettings
+	scaleSettings
+	allowAmbient bool
+	writes       writeSettings
 }
 
 func (s *serverSettings) addStorageFlags(cmd *cobra.Command) {
@@ -54,6 +55,7 @@ func (s *serverSettings) addStorageFlags(cmd *cobra.Command) {
 
 func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 	s.addStorageFlags(cmd)
+	s.addScaleFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.allowAmbient, "allow-ambient-credentials", false, "let connections use this machine's own cloud identity")
 	flags.StringVar(&s.logLevel, "log-level", logLevel, "least `level` to log: debug, info, warn or error")
@@ -126,7 +128,7 @@ func (s *serverSettings) check() error {
 			return problem.New(problem.Usage, "%s", err)
 		}
 	}
-	return nil
+	return s.checkScale()
 }
 
 func (s *serverSettings) newLogger(out io.Writer) (*slog.Logger, error) {

@@ -47,6 +47,7 @@ func Connector() connectors.Connector {
 			connectors.Choice{Value: byNobody, Label: "Nothing: the bucket is public"},
 		), placeSettings(), amazon.EndpointSettings(byBucketPolicy)),
 		Files:       true,
+		Shares:      true,
 		PathExample: "bucket/events/**/*.csv",
 		Open:        open,
 		Guide:       guide,

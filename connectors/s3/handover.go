@@ -2,7 +2,6 @@ package s3
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"decant/connectors"
@@ -12,8 +11,7 @@ import (
 
 // Reopen implements connectors.Reopener. The version of an object without an ETag holds the time that reads check.
 func (e *explorer) Reopen(name, version string, size int64) connectors.File {
-	bucket, key, _ := strings.Cut(strings.TrimPrefix(name, Kind+"://"), "/")
-	object := objectstore.Object{Bucket: bucket, Key: key, Version: version, Size: size}
+	object := e.ObjectOf(name, version, size)
 	var seconds int64
 	if _, err := fmt.Sscanf(version, untagged+"%d-%d", new(int64), &seconds); err == nil {
 		object.Modified = time.Unix(seconds, 0)

@@ -174,3 +174,16 @@ func valueObstacle(rows [][]string, m dataset.Mapping) string {
 	}
 	return ""
 }
+
+// FindSemicolon describes the first value of CSV records that a reader without options fails at, or returns "".
+func FindSemicolon(records *batch.Records, m dataset.Mapping) string {
+	for i, field := range records.Fields {
+		if !slices.ContainsFunc(m.Stored(), func(c dataset.Column) bool { return c.Field() == field.Name }) {
+			continue
+		}
+		if row := slices.IndexFunc(records.Columns[i], func(cell batch.Cell) bool { return bytes.IndexByte(cell.In(records.Data), ';') >= 0 }); row >= 0 {
+			return fmt.Sprintf("line %d, field %s: this release of Pinot cuts the value at its semicolon", records.Lines[row], field.Name)
+		}
+	}
+	return ""
+}

@@ -3,8 +3,8 @@
 package minion
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -61,10 +61,11 @@ func (b *Batch) Run(ctx context.Context, stillOpen func(context.Context) error) 
 	}
 	w := watch{Batch: b, last: len(b.Tasks), active: time.Now()}
 	defer func() {
-		if len(w.open) > 0 {
-			_, drainErr := drain(context.WithoutCancel(ctx), b.Client, taskPrefix(b.Attempt.Table)+b.Attempt.Mark())
-			err = errors.Join(err, drainErr)
+		var names []string
+		for _, n := range w.open {
+			names = append(names, b.name(n))
 		}
+		err = cmp.Or(err, drain(context.WithoutCancel(ctx), b.Client, names))
 	}()
 	for w.next < w.last || len(w.open) > 0 {
 		err := stillOpen(ctx)
@@ -117,7 +118,7 @@ func (w *watch) step(ctx context.Context, window int) error {
 		if err != nil {
 			return err
 		}
-		if status.State != pinot.TaskWaiting {
+		if status.State >= pinot.TaskRunning {
 			running, w.active = true, time.Now()
 		}
 	}
@@ -138,6 +139,9 @@ func (w *watch) start(ctx context.Context) error {
 	// Pinot starts the task whether or not its sender waits, and stopping the run must come after that.
 	started, err := w.Client.StartTask(context.WithoutCancel(ctx), task)
 	if err != nil {
+		if problem.CodeOf(err) != problem.Unavailable { // Pinot answered, so there is no task to wait for
+			w.forget(n)
+		}
 		return err
 	}
 	if w.next++; !started {
@@ -156,7 +160,6 @@ func (w *watch) close(ctx context.Context, n int, status pinot.TaskStatus) error
 		return err
 	}
 	w.forget(n)
-	_ = w.Client.DeleteTask(ctx, w.name(n)) // otherwise the next run does, or Pinot after a day
 	return nil
 }
 
@@ -170,42 +173,40 @@ func (w *watch) fail(n int, cause string) {
 
 // Settle waits for the tasks that an interrupted run has left on a table, and takes back what they pushed.
 func Settle(ctx context.Context, client *pinot.Client, table string) error {
-	names, err := drain(ctx, client, taskPrefix(table))
-	marks := map[string]bool{}
-	for _, name := range names {
-		mark := strings.TrimRight(strings.TrimPrefix(name, taskPrefix(table)), "0123456789")
-		if err == nil && !marks[mark] {
-			marks[mark] = true
-			_, err = publish.Withdraw(ctx, client, table, mark)
-		}
+	names, err := client.UnfinishedTasks(ctx, taskPrefix(table))
+	if err == nil {
+		err = drain(ctx, client, names)
+	}
+	for i := 0; err == nil && i < len(names); i++ {
+		_, err = publish.Withdraw(ctx, client, table, strings.TrimRight(strings.TrimPrefix(names[i], taskPrefix(table)), "0123456789"))
 	}
 	return err
 }
 
-// drain deletes the tasks whose names start with prefix, each as soon as it is not running, and returns their names.
-func drain(ctx context.Context, client *pinot.Client, prefix string) ([]string, error) {
-	names, err := client.Tasks(ctx, prefix)
-	if err != nil {
-		return nil, err
-	}
-	// A minion may take a waiting task up at any moment, so it gets a little time to show that.
-	const waitingPolls = 10
-	for _, name := range names {
-		for polls := 0; ; polls++ {
-			status, err := client.TaskStatus(ctx, name, "")
-			if err != nil {
-				return nil, err
+// drain returns once none of the tasks can push any more. Pinot cannot stop one, so it waits for their end, and deletes only
+// those that no minion takes up.
+func drain(ctx context.Context, client *pinot.Client, names []string) error {
+	patience := map[pinot.TaskState]time.Duration{pinot.TaskUnscheduled: time.Minute, pinot.TaskWaiting: idleLimit}
+	for active := time.Now(); len(names) > 0; {
+		status, err := client.TaskStatus(ctx, names[0], "")
+		switch {
+		case err != nil && (problem.CodeOf(err) != problem.Unavailable || time.Since(active) > idleLimit):
+			return err
+		case err != nil:
+		case status.State > pinot.TaskRunning:
+			names = names[1:]
+			continue
+		case status.State == pinot.TaskRunning:
+			active = time.Now()
+		case time.Since(active) > patience[status.State]:
+			if err := client.DeleteTask(ctx, names[0]); err != nil {
+				return err
 			}
-			if status.State > pinot.TaskRunning || status.State == pinot.TaskWaiting && polls >= waitingPolls {
-				break
-			}
-			if err := pause(ctx); err != nil {
-				return nil, err
-			}
+			names = names[1:]
 		}
-		if err := client.DeleteTask(ctx, name); err != nil {
-			return nil, err
+		if err := pause(ctx); err != nil {
+			return err
 		}
 	}
-	return names, nil
+	return nil
 }

@@ -98,14 +98,14 @@ func (e *exporter) write(pieces []piece) (Block, error) {
 	return block, err
 }
 
-// Import returns a Lane of exported rows, whose inputs it numbers from first. Plan takes it like any other, but a Cut
+// Import returns a Lane of exported rows. Plan takes it like any other, but a Cut
 // with such rows cannot be read: it is exported, and its Order fetched.
-func Import(blocks []Block, first int) *Lane {
+func Import(blocks []Block) *Lane {
 	l := &Lane{pieces: make([]piece, len(blocks))}
 	for i := range blocks {
 		b := &blocks[i]
 		r := &run{rows: b.rows, start: b.offset, block: b}
-		l.pieces[i] = piece{run: r, input: first + b.input, day: b.day, partition: b.partition, to: b.rows, bytes: b.bytes}
+		l.pieces[i] = piece{run: r, input: b.input, day: b.day, partition: b.partition, to: b.rows, bytes: b.bytes}
 	}
 	return l
 }

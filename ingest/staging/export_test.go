@@ -50,7 +50,7 @@ func planElsewhere(t *testing.T, lanes []*staging.Lane, limits staging.Limits) [
 	files := exports{}
 	blocks, err := lanes[0].Export(files.create("lane"), "lane", emptyColumns())
 	require.NoError(t, err)
-	cuts := staging.Plan(append([]*staging.Lane{staging.Import(blocks, 0)}, lanes[1:]...), limits)
+	cuts := staging.Plan(append([]*staging.Lane{staging.Import(blocks)}, lanes[1:]...), limits)
 	for n, cut := range cuts {
 		order, err := cut.Export(files.create(strconv.Itoa(n)), strconv.Itoa(n), emptyColumns())
 		require.NoError(t, err)

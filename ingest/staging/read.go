@@ -1,6 +1,7 @@
 package staging
 
 import (
+	"errors"
 	"os"
 	"slices"
 
@@ -9,6 +10,9 @@ import (
 
 // Read appends the Cut's rows of the numbered column to v, which has that column's type. Several goroutines may read at once.
 func (c *Cut) Read(column int, v *batch.Vector) error {
+	if c.IsImported() {
+		return errors.New("the rows of this segment are in another process's export")
+	}
 	c.makeRoom(column, v)
 	for _, p := range c.pieces {
 		r := reader{file: p.run.file}
