@@ -99,13 +99,8 @@ func TestCheckReadsTheRelease(t *testing.T) {
 func TestCapabilitiesFollowTheRelease(t *testing.T) {
 	for reply, want := range map[string]Capabilities{
 		`{"pinot-avro":"1.5.1-a","pinot-controller":"0.11.0-1b4d"}`: {Version: "0.11.0"},
-<<<<<<< Updated upstream
 		`{"pinot-distribution":"1.2.0-cc33"}`:                       {Version: "1.2.0", ValidDocBitmaps: true, UpsertDeletes: true, BigDecimalDimensions: true, NullsInQueries: true},
 		`{"pinot-csv":"1.10.0-SNAPSHOT-a"}`:                         {Version: "1.10.0", ValidDocBitmaps: true, UpsertDeletes: true, NewerTransforms: true, Kafka3Plugin: true, StreamVariables: true, KeepsFlattenedObjects: true, BigDecimalDimensions: true, NullsInQueries: true, NullsInAddedColumns: true, BulkSegmentMetadata: true, AtomicTableCreation: true},
-=======
-		`{"pinot-distribution":"1.2.0-cc33"}`:                       {Version: "1.2.0", UpsertDeletes: true, BigDecimalDimensions: true, NullsInQueries: true},
-		`{"pinot-csv":"1.10.0-SNAPSHOT-a"}`:                         {Version: "1.10.0", UpsertDeletes: true, NewerTransforms: true, Kafka3Plugin: true, StreamVariables: true, KeepsFlattenedObjects: true, BigDecimalDimensions: true, NullsInQueries: true, NullsInAddedColumns: true, BulkSegmentMetadata: true, AtomicTableCreation: true, MinionReaderOptions: true, MinionSignsIn: true},
->>>>>>> Stashed changes
 		`{}`:                                                        {},
 	} {
 		capabilities, err := mockClient(t, Config{}, replying(http.StatusOK, reply)).Capabilities(t.Context())
