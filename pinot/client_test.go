@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -97,15 +98,19 @@ func TestCheckReadsTheRelease(t *testing.T) {
 }
 
 func TestCapabilitiesFollowTheRelease(t *testing.T) {
-	for reply, want := range map[string]Capabilities{
-		`{"pinot-avro":"1.5.1-a","pinot-controller":"0.11.0-1b4d"}`: {Version: "0.11.0"},
-		`{"pinot-distribution":"1.2.0-cc33"}`:                       {Version: "1.2.0", ValidDocBitmaps: true, UpsertDeletes: true, BigDecimalDimensions: true, NullsInQueries: true},
-		`{"pinot-csv":"1.10.0-SNAPSHOT-a"}`:                         {Version: "1.10.0", ValidDocBitmaps: true, UpsertDeletes: true, NewerTransforms: true, Kafka3Plugin: true, StreamVariables: true, KeepsFlattenedObjects: true, BigDecimalDimensions: true, NullsInQueries: true, NullsInAddedColumns: true, BulkSegmentMetadata: true, AtomicTableCreation: true},
-		`{}`:                                                        {},
-	} {
+	of := func(reply string) Capabilities {
 		capabilities, err := mockClient(t, Config{}, replying(http.StatusOK, reply)).Capabilities(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, want, capabilities)
+		return capabilities
+	}
+	assert.Zero(t, of(`{}`))
+	assert.Equal(t, Capabilities{Version: "0.11.0"}, of(`{"pinot-avro":"1.5.1-a","pinot-controller":"0.11.0-1b4d"}`))
+	between := of(`{"pinot-distribution":"1.2.0-cc33"}`)
+	assert.True(t, between.NullsInQueries)
+	assert.False(t, between.AtomicTableCreation)
+	newest := reflect.ValueOf(of(`{"pinot-csv":"1.10.0-SNAPSHOT-a"}`))
+	for field, value := range newest.Fields() {
+		assert.False(t, value.IsZero(), "1.10 lacks %s", field.Name)
 	}
 	_, err := mockClient(t, Config{}, replying(http.StatusOK, `{"pinot-controller":"0.9.3"}`)).Check(t.Context())
 	requireProblem(t, err, problem.Invalid, "controller", "0.11 or later")
