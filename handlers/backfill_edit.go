@@ -117,7 +117,7 @@ func (s *site) approveBackfill(c echo.Context) error {
 	if err != nil || revision < 1 {
 		return problem.New(problem.Invalid, "The form could not be read. Reload the page and try again.")
 	}
-	approval := service.Approval{Revision: revision, AcceptExpiring: posted(c, "accept_expiring") != "", MoveBoundary: posted(c, "move_boundary") != ""}
+	approval := service.Approval{Revision: revision, AcceptExpiry: posted(c, "accept_expiry") != "", MoveBoundary: posted(c, "move_boundary") != ""}
 	_, err = s.service.ApproveBackfill(c.Request().Context(), actor(c), c.Param("id"), approval)
 	if problem.CodeOf(err) == problem.Conflict { // the form may be gone from the page
 		return s.showBackfillAfter(c, web.PlanForm, err)

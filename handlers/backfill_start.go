@@ -22,6 +22,7 @@ func (s *site) routeBackfills(private *echo.Group) {
 	private.POST("/backfills/:id/plan", s.planBackfill)
 	private.POST("/backfills/:id/approve", s.approveBackfill)
 	private.POST("/backfills/:id/discard", s.discardBackfill)
+	private.POST("/runs/:id/accept-expiry", s.acceptExpiry)
 	private.GET("/runs/:id/undo", s.checkUndo)
 	private.POST("/runs/:id/undo", s.undoRun)
 }

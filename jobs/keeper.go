@@ -32,12 +32,14 @@ type keeper struct {
 
 func (w *Worker) keeper(a *attempt) ingest.Keeper { return keeper{w, a} }
 
+// asksAboutExpiry says whether rows that retention would delete stop the run. A later sync only warns of them, since
+// nobody may be there to answer.
+func (a *attempt) asksAboutExpiry() bool {
+	return !a.run.AcceptExpiry && (a.run.Kind == store.LoadRun || a.run.Kind == store.SyncRun && !a.dataset.Loaded)
+}
+
 func (k keeper) Keep(ctx context.Context, segment string, archive io.Reader) error {
 	run := k.attempt.run
-	if !k.worker.offersUndo(run) {
-		_, err := io.Copy(io.Discard, archive)
-		return err
-	}
 	if err := k.worker.Store.OpenUndoPoint(ctx, run); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 
 ALTER TABLE runs
     ADD COLUMN outages       integer NOT NULL DEFAULT 0,
+    ADD COLUMN accept_expiry boolean NOT NULL DEFAULT false,
     ADD COLUMN undo_until    timestamptz,
     ADD COLUMN undoes_run_id id REFERENCES runs ON DELETE CASCADE,
     ADD COLUMN undone_by_id  id;

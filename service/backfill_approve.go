@@ -16,8 +16,8 @@ import (
 type Approval struct {
 	// Revision is the backfill's when its plan was read. With 0, whatever plan it now has is approved.
 	Revision int `json:"revision,omitempty"`
-	// AcceptExpiring is needed if the table's retention will delete some of the new rows.
-	AcceptExpiring bool `json:"accept_expiring,omitempty"`
+	// AcceptExpiry is needed if the table's retention will delete some of the new rows.
+	AcceptExpiry bool `json:"accept_expiry,omitempty"`
 	// MoveBoundary moves a hybrid table's time boundary to the end of its offline rows.
 	MoveBoundary bool `json:"move_boundary,omitempty"`
 }
@@ -79,9 +79,9 @@ func (a Approval) check(b Backfill) error {
 		return problem.New(problem.Conflict, "This backfill has no plan to approve. Make one, and wait for it.")
 	case b.Error != nil:
 		return problem.New(problem.Conflict, "This plan cannot be approved. %s", b.Error.Message)
-	case plan.Expiring > 0 && !a.AcceptExpiring:
+	case plan.Expiring > 0 && !a.AcceptExpiry:
 		return problem.New(problem.Invalid, "The table's retention will delete %s of the new rows. Confirm that, or lengthen the retention first.",
-			wording.Number(plan.Expiring)).At("accept_expiring")
+			wording.Number(plan.Expiring)).At(ingest.AcceptExpiryField)
 	case a.MoveBoundary && (plan.Boundary == nil || !plan.Boundary.CanMove):
 		return problem.New(problem.Invalid, "This table has no time boundary that its release of Pinot can move. Approve without that.").At("move_boundary")
 	default:

@@ -80,19 +80,26 @@ func TestATableWithoutADatasetIsBackfilledAndNeverDropped(t *testing.T) {
 	assert.Equal(t, "3", countRows(t, table))
 }
 
-func TestR44ABackfillThatRetentionWouldDeleteMustBeConfirmed(t *testing.T) {
+func TestR44RowsThatRetentionWouldDeleteMustBeConfirmed(t *testing.T) {
 	t.Parallel()
 	table := testenv.TableName(t)
 	u := start(t, servicetest.Options{})
 	id := u.succeed(u.launch(u.newTable(table, sales(10, 20)))).DatasetID
 	setRetention(t, table, 7)
+	stopped := u.Await(t, u.launch(u.draft(service.DraftInput{DatasetID: id}, sales(30))).ID)
+	assertFault(t, stopped.Error, problem.Question, "accept_expiry")
+	assert.Contains(t, stopped.Error.Message, "100%")
+	accepted, err := u.Service.AcceptExpiry(t.Context(), u.Admin, stopped.ID)
+	require.NoError(t, err)
+	u.succeed(accepted)
+
 	b := u.planned(u.backfillOfDay(service.BackfillTarget{DatasetID: id}, 2, sales(25, 26)))
 	assert.EqualValues(t, 2, b.Plan.Expiring)
-	_, err := u.Service.ApproveBackfill(t.Context(), u.Admin, b.ID, service.Approval{})
-	assertFault(t, err, problem.Invalid, "accept_expiring")
-	run, err := u.Service.ApproveBackfill(t.Context(), u.Admin, b.ID, service.Approval{AcceptExpiring: true})
+	_, err = u.Service.ApproveBackfill(t.Context(), u.Admin, b.ID, service.Approval{})
+	assertFault(t, err, problem.Invalid, "accept_expiry")
+	run, err := u.Service.ApproveBackfill(t.Context(), u.Admin, b.ID, service.Approval{AcceptExpiry: true})
 	require.NoError(t, err)
-	u.Await(t, run.ID)
+	u.succeed(run)
 }
 
 func TestABackfillChecksItsSettingsAndItsActor(t *testing.T) {

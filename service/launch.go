@@ -16,6 +16,8 @@ type LaunchInput struct {
 	Revision int `json:"revision,omitempty"`
 	// Again loads files even if the table holds them already.
 	Again bool `json:"again,omitempty"`
+	// AcceptExpiry loads rows that are older than the table's retention, which would otherwise stop the run.
+	AcceptExpiry bool `json:"accept_expiry,omitempty"`
 }
 
 // Launch reviews a draft and queues its run, creating the dataset if it is a new one. If the Review has Problems, they are
@@ -73,6 +75,7 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 		if err != nil {
 			return Run{}, err
 		}
+		run.AcceptExpiry = input.AcceptExpiry
 		if run, err = s.enqueue(ctx, tx, actor, owner, run, &review.Report.Spec); err != nil {
 			return Run{}, err
 		}

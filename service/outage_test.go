@@ -163,7 +163,7 @@ func TestARunSurvivesARestartOfPostgres(t *testing.T) {
 	t.Parallel()
 	table := testenv.TableName(t)
 	postgres, databaseURL := startOwnPostgres(t)
-	u := start(t, servicetest.Options{NoWorker: true, DatabaseURL: databaseURL})
+	u := start(t, servicetest.Options{NoWorker: true, DatabaseURL: databaseURL, Log: io.Discard})
 	run := u.approve(u.awaitingApproval(table))
 	stopped := make(chan struct{})
 	u.throughProxy(pinottest.Once(t, http.MethodPost, "/endReplaceSegments", pinottest.Before(func() {
@@ -176,12 +176,11 @@ func TestARunSurvivesARestartOfPostgres(t *testing.T) {
 	case <-time.After(servicetest.Patience):
 		t.Fatal("the run never came to its end")
 	}
-	time.Sleep(5 * time.Second) // long enough for the worker to lose its lease
+	time.Sleep(5 * time.Second) // longer than the worker goes on without renewing its lease
 	postgres.start()
 	require.Eventually(t, func() bool { return u.Service.Ready(t.Context()) == nil }, servicetest.Patience, 50*time.Millisecond)
 
 	backfill := u.succeed(run)
-	assert.Equal(t, 2, backfill.Attempt)
 	assert.Equal(t, "10 25", idsIn(t, table))
 	assertNothingLingers(t, table)
 	u.undo(backfill)

@@ -125,6 +125,15 @@ func (s *Service) CancelRun(ctx context.Context, actor Actor, id string) (Run, e
 
 // RetryRun queues a new run with the files and Spec of one that failed or was canceled. Retrying twice returns the same run.
 func (s *Service) RetryRun(ctx context.Context, actor Actor, id string) (Run, error) {
+	return s.retry(ctx, actor, id, false)
+}
+
+// AcceptExpiry is RetryRun for a load that stopped at rows which the table's retention would delete. It loads them too.
+func (s *Service) AcceptExpiry(ctx context.Context, actor Actor, id string) (Run, error) {
+	return s.retry(ctx, actor, id, true)
+}
+
+func (s *Service) retry(ctx context.Context, actor Actor, id string, acceptExpiry bool) (Run, error) {
 	return transact(ctx, s, actor, edit, func(tx store.Tx) (Run, error) {
 		last, owner, err := lockRunDetail(ctx, tx, actor, id)
 		switch {
@@ -139,7 +148,7 @@ func (s *Service) RetryRun(ctx context.Context, actor Actor, id string) (Run, er
 			last.SpecVersion = owner.SpecVersion
 		}
 		return s.enqueue(ctx, tx, actor, owner, Run{
-			Kind: last.Kind, SpecVersion: last.SpecVersion, Again: last.Again, KeepTable: last.KeepTable,
+			Kind: last.Kind, SpecVersion: last.SpecVersion, Again: last.Again, KeepTable: last.KeepTable, AcceptExpiry: last.AcceptExpiry || acceptExpiry,
 			MendsRunID: last.MendsRunID, UndoesRunID: last.UndoesRunID, RetryOfID: last.ID, OriginID: last.OriginID, Uploads: last.Uploads,
 		}, nil)
 	})

@@ -54,6 +54,8 @@ type Run struct {
 	SpecVersion int      `json:"spec_version"`
 	// Again loads files even if the table holds them already.
 	Again bool `json:"again"`
+	// AcceptExpiry loads rows even if the table's retention will delete them.
+	AcceptExpiry bool `json:"accept_expiry"`
 	// Scheduled says that the schedule started the run, as opposed to a person.
 	Scheduled bool `json:"scheduled"`
 	// KeepTable makes a DeleteRun leave Pinot alone.

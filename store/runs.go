@@ -10,7 +10,7 @@ import (
 const selectRun = `SELECT r.id, r.team_id, r.dataset_id, d.name AS dataset_name, r.number, r.kind, r.state, r.spec_version,
 	r.again, r.scheduled, r.keep_table, r.origin_id, coalesce(r.mends_run_id, '') AS mends_run_id, coalesce(r.retry_of_id, '') AS retry_of_id,
 	r.cancel_requested, r.job_id, r.attempt, r.progress, r.result, r.error, r.created_by, r.created_at, r.started_at, r.finished_at,
-	r.faults, r.outages, r.undo_until, coalesce(r.undoes_run_id, '') AS undoes_run_id, coalesce(r.undone_by_id, '') AS undone_by_id,
+	r.accept_expiry, r.faults, r.outages, r.undo_until, coalesce(r.undoes_run_id, '') AS undoes_run_id, coalesce(r.undone_by_id, '') AS undone_by_id,
 	EXISTS (SELECT FROM swaps WHERE origin_id = r.origin_id AND happened IS NOT false) AS has_swap
 	FROM runs r JOIN datasets d ON d.id = r.dataset_id `
 
@@ -51,11 +51,11 @@ func (q Queries) Runs(ctx context.Context, team, datasetID string, window Window
 // preview resolved, if there was one; a retry inherits it.
 func (tx Tx) InsertRun(ctx context.Context, r Run, previewed *dataset.Spec) error {
 	err := tx.exec(ctx, `INSERT INTO runs (id, team_id, dataset_id, number, kind, spec_version, again, keep_table, origin_id,
-			mends_run_id, retry_of_id, job_id, progress, created_by, previewed, scheduled, undoes_run_id)
+			mends_run_id, retry_of_id, job_id, progress, created_by, previewed, scheduled, undoes_run_id, accept_expiry)
 		VALUES ($1, $2, $3, $15, $4, $5, $6, $7, $8,
-			nullif($9, ''), nullif($10, ''), $11, $12, $13, coalesce($14, (SELECT previewed FROM runs WHERE id = $10)), $16, nullif($17, ''))`,
+			nullif($9, ''), nullif($10, ''), $11, $12, $13, coalesce($14, (SELECT previewed FROM runs WHERE id = $10)), $16, nullif($17, ''), $18)`,
 		r.ID, r.TeamID, r.DatasetID, r.Kind, r.SpecVersion, r.Again, r.KeepTable, r.OriginID,
-		r.MendsRunID, r.RetryOfID, r.JobID, r.Progress, r.CreatedBy, previewed, r.Number, r.Scheduled, r.UndoesRunID)
+		r.MendsRunID, r.RetryOfID, r.JobID, r.Progress, r.CreatedBy, previewed, r.Number, r.Scheduled, r.UndoesRunID, r.AcceptExpiry)
 	if violates(err, "runs_one_mend") {
 		return problem.New(problem.Conflict, "Another run has already taken up these rejected rows. Open that run to mend what it left.")
 	}

@@ -220,7 +220,7 @@ func planFault(v BackfillView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Error.Field == "filter_outside" && v.Plan != nil {
+		if v.Error.Field == ingest.FilterOutsideField && v.Plan != nil {
 			templ_7745c5c3_Var8 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -933,7 +933,7 @@ func planApproval(v BackfillView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if plan.Expiring > 0 {
-				templ_7745c5c3_Err = checkbox("accept_expiring", "I know that the table's retention will delete "+number(plan.Expiring)+" of the new rows ("+percent(plan.Expiring, plan.Receipt.Loaded)+")", false).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = checkbox("accept_expiry", "I know that the table's retention will delete "+number(plan.Expiring)+" of the new rows ("+percent(plan.Expiring, plan.Receipt.Loaded)+")", false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

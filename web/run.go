@@ -46,6 +46,10 @@ func upToDate(run service.Run) bool {
 
 func drifted(run service.Run) bool { return run.Error != nil && run.Error.Code == problem.Drift }
 
+func asksAboutExpiry(run service.Run) bool {
+	return run.Error != nil && run.Error.Field == ingest.AcceptExpiryField
+}
+
 func runState(run service.Run) (tone, string) {
 	switch {
 	case run.UndoneByID != "":
@@ -60,6 +64,8 @@ func runState(run service.Run) (tone, string) {
 		return good, "Consuming"
 	case run.State == service.Succeeded && upToDate(run):
 		return good, "Up to date"
+	case asksAboutExpiry(run):
+		return asking, "Past retention"
 	case drifted(run):
 		return asking, "New fields"
 	case run.State == service.Succeeded:

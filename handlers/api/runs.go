@@ -24,6 +24,8 @@ func (s *server) runRoutes() []route {
 			func(c call) (service.Run, error) { return s.service.CancelRun(c.ctx, c.actor, c.id) }).answering(http.StatusAccepted),
 		replying(http.MethodPost, one+"/retry", "retryRun", "Repeat a failed or canceled run as a new one.",
 			func(c call) (service.Run, error) { return s.service.RetryRun(c.ctx, c.actor, c.id) }).answering(http.StatusAccepted),
+		replying(http.MethodPost, one+"/accept-expiry", "acceptExpiry", "Repeat a load that stopped at rows older than the table's retention, and load them too.",
+			func(c call) (service.Run, error) { return s.service.AcceptExpiry(c.ctx, c.actor, c.id) }).answering(http.StatusAccepted),
 		replying(http.MethodPost, one+"/reopen", "reopenRun", "Turn a failed or canceled run back into a draft.",
 			func(c call) (service.Draft, error) { return s.service.ReopenRun(c.ctx, c.actor, c.id) }).answering(http.StatusCreated),
 		replying(http.MethodGet, one+"/rows", "getFirstRows", "Get some of the run's rows, as Pinot returns them.",
