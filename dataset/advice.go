@@ -3,6 +3,8 @@ package dataset
 import (
 	"slices"
 	"strings"
+
+	"decant/problem"
 )
 
 // Advice steers the suggestions that complete a new table's settings.
@@ -84,4 +86,16 @@ func (s Spec) WithoutIndexes() Spec {
 	s.Table.SortedColumn, s.Table.Indexes, s.Table.StarTrees, s.Table.Partition = "", nil, nil, Partition{}
 	s.Table.Advice = Advice{Settled: true}
 	return s
+}
+
+// Validate holds the queries to their limits, which come from the 1 MB that ZooKeeper has for a table and its Spec.
+func (a Advice) Validate() error {
+	size := 0
+	for _, query := range a.Queries {
+		size += len(query)
+	}
+	if len(a.Queries) > MaxQueries || size > MaxQueryBytes {
+		return problem.New(problem.Limit, "Advice takes up to %d queries and %d KB of SQL; keep one query of each shape.", MaxQueries, MaxQueryBytes>>10).At("table.advice.queries")
+	}
+	return nil
 }

@@ -13,9 +13,8 @@ import (
 const (
 	MaxPartitions    = 256
 	maxRetentionDays = 36_500
-	// The table carries its Spec, and ZooKeeper holds at most 1 MB for it.
-	MaxQueries    = 200
-	MaxQueryBytes = 128 << 10
+	MaxQueries       = 200
+	MaxQueryBytes    = 128 << 10
 )
 
 var tenantName = regexp.MustCompile(`^[\w-]*$`)
@@ -51,13 +50,7 @@ func (s Spec) validateTuning(faults *problem.List) {
 		}
 	}
 	s.Table.Overrides.validate(faults)
-	size := 0
-	for _, query := range s.Table.Advice.Queries {
-		size += len(query)
-	}
-	if len(s.Table.Advice.Queries) > MaxQueries || size > MaxQueryBytes {
-		faults.Add("table.advice.queries", "Advice takes up to %d queries and %d KB of SQL; keep one query of each shape.", MaxQueries, MaxQueryBytes>>10)
-	}
+	*faults = append(*faults, problem.All(s.Table.Advice.Validate())...)
 }
 
 func (s Spec) validateIndex(faults *problem.List, i int) {

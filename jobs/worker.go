@@ -66,6 +66,7 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 	river.AddWorker(workers, river.WorkFunc(w.workRun))
 	river.AddWorker(workers, river.WorkFunc(w.workPlan))
 	river.AddWorker(workers, river.WorkFunc(w.removeFiles))
+	river.AddWorker(workers, river.WorkFunc(w.removeTrial))
 	client, err := river.NewClient(riverpgxv5.New(resources.Store.Pool), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{

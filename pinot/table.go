@@ -93,7 +93,7 @@ func unlessMissing(err error) error {
 // Validate has the cluster check a schema and table config together, storing nothing. A setting that the release
 // does not know is an error, although Pinot would only ignore it.
 func (c *Client) Validate(ctx context.Context, schema Schema, config TableConfig) error {
-	if err := refuseVariables(config.withoutReferences()); err != nil {
+	if err := cmp.Or(refuseVariables(config.withoutReferences()), c.checkTenants(ctx, config.Tenants)); err != nil {
 		return err
 	}
 	pair := struct {
@@ -105,14 +105,18 @@ func (c *Client) Validate(ctx context.Context, schema Schema, config TableConfig
 	if config.Type == Realtime {
 		pair.Offline, pair.Realtime = nil, &config
 	}
-	var reply struct{ UnrecognizedProperties map[string]json.RawMessage }
+	var reply struct {
+		UnrecognizedProperties map[string]json.RawMessage
+		Offline, Realtime      json.RawMessage
+	}
 	err := c.do(ctx, call{purpose: "accept table " + config.Name, method: http.MethodPost, path: "/tableConfigs/validate", body: pair}, &reply)
 	if err != nil {
 		return c.explainMisfit(ctx, c.controller, err)
 	}
-	if unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(reply.UnrecognizedProperties)), defaultableSetting.MatchString); len(unknown) > 0 {
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(reply.UnrecognizedProperties)), defaultableSetting.MatchString)
+	if unknown = append(unknown, droppedKeys(config, append(reply.Offline, reply.Realtime...))...); len(unknown) > 0 {
 		return problem.New(problem.Refused, "This release of Pinot does not know the settings %s. Leave them out, or upgrade Pinot.",
-			strings.Join(unknown, ", "))
+			strings.Join(unknown, ", ")).At("table.overrides")
 	}
 	return nil
 }

@@ -47,6 +47,7 @@ type Service struct {
 	writes         *writeGate
 	// hashing and inspecting bound the memory that password hashes and previews take at once.
 	hashing, inspecting *semaphore.Weighted
+	trying              *semaphore.Weighted
 	previews            *lru.Cache[previewKey, Preview]
 	samples             *lru.Cache[sampleKey, keptSample]
 }
@@ -62,6 +63,7 @@ func New(resources jobs.Resources, options Options) (*Service, error) {
 		resources: resources, db: resources.Store, queue: queue, now: options.Now,
 		maxUploadBytes: cmp.Or(options.MaxUploadBytes, DefaultMaxUploadBytes), writes: newWriteGate(options.Writes), probes: newTableProbes(),
 		hashing: semaphore.NewWeighted(cores), inspecting: semaphore.NewWeighted(2 * cores),
+		trying: semaphore.NewWeighted(mostTrials),
 	}
 	if s.previews, err = lru.New[previewKey, Preview](cachedPreviews); err != nil {
 		return nil, err

@@ -63,6 +63,8 @@ func (s *server) routes() []route {
 		s.accountRoutes(), s.clusterRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
 		s.backfillRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
+		s.adviceRoutes(),
+		s.writeRoutes(), s.healthRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,
 			func(c call) error { return c.JSON(http.StatusOK, described) }).open()),
