@@ -88,6 +88,12 @@ func (t Table) NeedsDictionary(column Column) bool {
 		slices.ContainsFunc(t.StarTrees, func(tree StarTree) bool { return slices.Contains(tree.Dimensions, column.Name) })
 }
 
+// ForgetColumns clears every setting that names a column.
+func (t *Table) ForgetColumns() {
+	t.TimeColumn, t.SortedColumn, t.Indexes, t.StarTrees, t.Partition, t.Advice.Skip = "", "", nil, nil, Partition{}, nil
+	t.Dimension, t.PrimaryKey, t.DuplicateKeys = false, nil, ""
+}
+
 // RenameColumn makes the settings follow a column to its new name or, given none, leave the column out.
 func (t *Table) RenameColumn(from, to string) {
 	if from == "" || from == to {
@@ -128,4 +134,5 @@ func (t *Table) RenameColumn(from, to string) {
 			t.Advice.Skip[i] = kind + ":" + strings.Join(renameAll(strings.Split(columns, ",")), ",")
 		}
 	}
+	t.Advice.Skip = slices.DeleteFunc(t.Advice.Skip, func(id string) bool { return strings.HasSuffix(id, ":") })
 }

@@ -14,7 +14,7 @@ func (s *site) dropColumn(c echo.Context) error {
 	}
 	return s.showOutcome(c, place, keyOf(c).RowForm(), s.changeColumn(c, func(spec *dataset.Spec, column *dataset.Column) error {
 		column.Drop = true
-		followRename(&spec.Table, posted(c, "shown_name"), "")
+		followRename(spec, posted(c, "shown_name"), "")
 		return nil
 	}))
 }
@@ -33,7 +33,7 @@ func (s *site) resetColumn(c echo.Context) error {
 		place.Open = ""
 	}
 	return s.showOutcome(c, place, web.ActionForm, s.changeColumn(c, func(spec *dataset.Spec, column *dataset.Column) error {
-		followRename(&spec.Table, column.Name, "")
+		followRename(spec, column.Name, "")
 		*column = dataset.Column{Source: column.Field()}
 		return nil
 	}))

@@ -49,12 +49,9 @@ func atColumn(err error, index int) error {
 }
 
 // followRename keeps the table's settings on a column that gets another name, or clears them if it gets none.
-func followRename(table *dataset.Table, from, to string) {
-	for _, setting := range []*string{&table.TimeColumn, &table.SortedColumn} {
-		if *setting == from && from != "" {
-			*setting = to
-		}
-	}
+func followRename(spec *dataset.Spec, from, to string) {
+	spec.Table.RenameColumn(from, to)
+	spec.Stream.RenameColumn(from, to)
 }
 
 func (s *site) editColumn(c echo.Context) error {
@@ -65,7 +62,7 @@ func (s *site) editColumn(c echo.Context) error {
 		// The box holds the guessed name too, which becomes a choice only when it is changed.
 		if name, shown := trimmed(c, "name"), posted(c, "shown_name"); name != shown && c.Request().PostForm.Has("name") {
 			column.Source, column.Name = column.Field(), name
-			followRename(&spec.Table, shown, name)
+			followRename(spec, shown, name)
 		}
 		if place.Open == string(keyOf(c)) {
 			place.Open = string(web.KeyOf(*column))

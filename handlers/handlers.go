@@ -118,6 +118,7 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/drafts/:id/table", s.editTable)
 	private.POST("/drafts/:id/format", s.editFormat)
 	private.POST("/drafts/:id/stream", s.editStream)
+	s.routeIndexes(private)
 	private.POST("/drafts/:id/launch", s.launchDraft)
 
 	private.GET("/runs/:id", s.showRun)

@@ -53,7 +53,7 @@ func (s *site) reshapeField(c echo.Context) error {
 func (s *site) resetMapping(c echo.Context) error {
 	return s.showOutcome(c, closingEditor(c), web.ActionForm, s.editSpec(c, func(spec *dataset.Spec) error {
 		spec.Mapping = dataset.Mapping{AddFields: true, TimeZone: spec.Mapping.TimeZone, MaxRejected: spec.Mapping.MaxRejected}
-		spec.Table.TimeColumn, spec.Table.SortedColumn = "", ""
+		spec.Table.ForgetColumns()
 		return nil
 	}))
 }

@@ -3,7 +3,10 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
+	"decant/batch"
 	"decant/dataset"
 	"decant/inference/advice"
 	"decant/problem"
@@ -72,6 +75,25 @@ func (s *survey) adviceData(f *findings) advice.Data {
 		data.Rows = max(data.Rows, int64(float64(data.Rows)*float64(totalSize(f.inputs))/sampleBytes))
 	}
 	return data
+}
+
+// expiredRows estimates the loaded rows that retention would delete at once.
+func (f *findings) expiredRows() int64 {
+	i := slices.IndexFunc(f.Spec.Mapping.Stored(), func(c dataset.Column) bool { return c.Name == f.Spec.Table.Time() && c.Type == batch.Timestamp })
+	if i < 0 || f.Spec.Table.RetentionDays == 0 {
+		return 0
+	}
+	data, oldest := f.sample(1), time.Now().AddDate(0, 0, -f.Spec.Table.RetentionDays).UnixMilli()
+	if data.Rows == 0 {
+		return 0
+	}
+	var expired int64
+	for _, millis := range data.Sample[i].Ints {
+		if millis < oldest {
+			expired++
+		}
+	}
+	return expired * data.Rows / int64(max(data.Sample[i].Rows(), 1))
 }
 
 // trialSample maps the start of a few inputs by the findings' Spec.

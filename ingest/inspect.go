@@ -66,7 +66,7 @@ func (f *findings) report(rows int) *Report {
 	r := &Report{
 		Columns: []ColumnReport{}, Dropped: []ColumnReport{}, Questions: []string{}, Choices: append([]dataset.Question{}, f.Questions...),
 		TimeColumn: f.Spec.Table.Time(), TimeReason: f.TimeReason, Receipt: f.receipt(), Warnings: append([]string{}, f.warnings...),
-		Problems: f.problems(), Sampled: f.sampled, Spec: f.Spec, Advice: f.Advice,
+		Problems: f.problems(), Sampled: f.sampled, Spec: f.Spec, Advice: f.Advice, ExpiredRows: f.expiredRows(),
 	}
 	r.Rejects, r.RejectCauses = f.rejects()
 	for _, file := range f.files() {

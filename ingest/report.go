@@ -51,6 +51,8 @@ type Report struct {
 	Sampled bool `json:"sampled"`
 	// Spec is the resolved Spec. Its columns, dropped ones included, are in the source's order.
 	Spec dataset.Spec `json:"spec"`
+	// ExpiredRows estimates the loaded rows that are older than the table's retention.
+	ExpiredRows int64 `json:"expired_rows,omitempty"`
 	// Advice explains the indexes of a new table.
 	Advice *advice.Report `json:"advice,omitempty"`
 }

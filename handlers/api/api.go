@@ -64,7 +64,6 @@ func (s *server) routes() []route {
 		s.backfillRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
 		s.adviceRoutes(),
-		s.writeRoutes(), s.healthRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,
 			func(c call) error { return c.JSON(http.StatusOK, described) }).open()),
