@@ -3,6 +3,7 @@ package pinot
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -109,4 +110,28 @@ func (c *Client) Plugins(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(names)
 	return names, nil
+}
+
+// UpdateStream gives a real-time table the stream settings of config, and leaves the rest of it as it is. Only
+// consumers that start afterwards use them.
+func (c *Client) UpdateStream(ctx context.Context, config TableConfig) error {
+	if err := refuseVariables(config.withoutReferences()); err != nil {
+		return err
+	}
+	type object map[string]json.RawMessage
+	var wanted struct{ IngestionConfig object }
+	var stored struct{ Realtime object }
+	text, err := json.Marshal(config)
+	if err := cmp.Or(err, json.Unmarshal(text, &wanted), c.get(ctx, "read table "+config.Name, route("tables", config.Name), nil, &stored)); err != nil {
+		return err
+	}
+	var ingestion object
+	if json.Unmarshal(stored.Realtime["ingestionConfig"], &ingestion) != nil || ingestion == nil {
+		return problem.New(problem.Conflict, "Pinot's table %s no longer has the stream settings that Decant gave it. Change them in Pinot.", config.Name)
+	}
+	ingestion["streamIngestionConfig"] = wanted.IngestionConfig["streamIngestionConfig"]
+	if stored.Realtime["ingestionConfig"], err = json.Marshal(ingestion); err != nil {
+		return err
+	}
+	return c.do(ctx, call{purpose: "update table " + config.Name, method: http.MethodPut, path: route("tables", RealtimeName(config.Name)), body: stored.Realtime}, nil)
 }

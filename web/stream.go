@@ -39,12 +39,13 @@ func streamSpans() []streamSpan {
 
 // streamActions has each action's button, and what is said once it has been asked for.
 var streamActions = map[streams.Action]struct{ label, notice string }{
-	streams.Pause:   {"Pause", "Pinot is sealing its segments and will then stop."},
-	streams.Resume:  {"Resume", "Pinot is starting its consumers."},
-	streams.Commit:  {"Force commit", "Pinot is sealing its segments and starting new ones."},
-	streams.Reset:   {"Reset to the start", "Pinot is reading the stream from its start."},
-	streams.Skip:    {"Skip to the end", "Pinot is going on at the end of the stream."},
-	streams.Dismiss: {"Dismiss", "Dismissed. Anything new will be reported again."},
+	streams.Pause:     {"Pause", "Pinot is sealing its segments and will then stop."},
+	streams.Resume:    {"Resume", "Pinot is starting its consumers."},
+	streams.Commit:    {"Force commit", "Pinot is sealing its segments and starting new ones."},
+	streams.Reset:     {"Reset to the start", "Pinot is reading the stream from its start."},
+	streams.Skip:      {"Skip to the end", "Pinot is going on at the end of the stream."},
+	streams.Reconnect: {"Send the connection to Pinot again", "Pinot has the connection's present settings, and uses them for new segments."},
+	streams.Dismiss:   {"Dismiss", "Dismissed. Anything new will be reported again."},
 }
 
 // StreamNotice says what follows the action of that name, and is empty for any other name.

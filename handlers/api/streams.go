@@ -16,7 +16,7 @@ func (s *server) streamRoutes() []route {
 			func(c call) (service.StreamProgress, error) {
 				return s.service.StreamProgress(c.ctx, c.actor, c.id, c.number("minutes"))
 			}).with("minutes", "integer", "How far back the history goes: 60 by default, and up to 30 days."),
-		exchanging(http.MethodPost, stream+"/actions", "controlStream", "Pause, resume, commit, reset or skip a stream table, or dismiss its gaps and failing messages.",
+		exchanging(http.MethodPost, stream+"/actions", "controlStream", "Pause, resume, commit, reset, skip or reconnect a stream table, or dismiss its gaps and failing messages.",
 			func(c call, command service.StreamCommand) (accepted, error) {
 				return accepted{}, s.service.ControlStream(c.ctx, c.actor, c.id, command)
 			}).answering(http.StatusAccepted),

@@ -15,11 +15,11 @@ type Explanation struct {
 	Step  string `json:"step"`
 	// Detail is the innermost of Pinot's own messages.
 	Detail string `json:"detail,omitempty"`
-	// recurs says that the same message would stop a new consumer too.
-	recurs bool
+	// remedy is the Action that takes the Step, if one does.
+	remedy Action
 }
 
-var openQuote = regexp.MustCompile(`EOF reached before encapsulated token|invalid char between encapsulated token`)
+var refusedCredentials = regexp.MustCompile(`SaslAuthenticationException|Authentication failed|UnrecognizedClientException|InvalidSignatureException|ExpiredTokenException|security token`)
 
 // knownErrors are tried in order, since one stack trace may hold several. $1 in a cause is the pattern's group.
 var knownErrors = []struct {
@@ -33,8 +33,8 @@ var knownErrors = []struct {
 	{regexp.MustCompile(`OutOfMemoryError|Direct buffer memory`),
 		"A server ran out of memory.", "Give the servers more memory, or seal segments at fewer rows."},
 	{regexp.MustCompile(`No space left on device`), "A server's disk is full.", "Make room on it, or shorten the retention."},
-	{regexp.MustCompile(`SaslAuthenticationException|Authentication failed|UnrecognizedClientException|InvalidSignatureException|ExpiredTokenException|security token`),
-		"The stream refused Pinot's credentials.", "Check that those in the table's config are still valid."},
+	{refusedCredentials,
+		"The stream refused Pinot's credentials.", "Check that the connection has valid ones. A table that exists needs them sent again."},
 	{regexp.MustCompile(`AuthorizationException|AccessDeniedException|Not authorized`),
 		"Pinot's account may not read the stream.", "Give it the rights to describe and read the stream."},
 	{regexp.MustCompile(`SSLHandshakeException|SslAuthenticationException|SSL handshake failed|PKIX path`),
@@ -55,8 +55,6 @@ var knownErrors = []struct {
 		"Pinot cannot resolve the stream's host name.", "Give the connection an address for Pinot that its machines know."},
 	{regexp.MustCompile(`Timeout expired while fetching|TimeoutException|TransientConsumerException|Connection refused|Unable to execute HTTP request`),
 		"Pinot cannot reach the stream.", "Check that its controllers and servers can connect to every broker's advertised address, and give the connection an address for Pinot if it needs another."},
-	{openQuote,
-		"A CSV message has a quote that is never closed, and Pinot stops at it each time.", "Skip to the end of the stream, or upgrade Pinot, which then passes over such messages."},
 	{regexp.MustCompile(`(?:data type|transform function) for column: (\w+)`),
 		"Pinot dropped a message whose value does not fit column $1.", "See the failing messages, and mend the producer."},
 	{regexp.MustCompile(`executing (?:filter )?function|transforming the record`),
@@ -73,7 +71,11 @@ func explain(chain []string) (Explanation, bool) {
 	for _, known := range knownErrors {
 		if match := known.pattern.FindStringSubmatchIndex(text); match != nil {
 			cause := known.pattern.ExpandString(nil, strings.ReplaceAll(known.cause, "$1", "${1}"), text, match)
-			return Explanation{Cause: strings.TrimSpace(string(cause)), Step: known.step, Detail: detail, recurs: known.pattern == openQuote}, true
+			explanation := Explanation{Cause: strings.TrimSpace(string(cause)), Step: known.step, Detail: detail}
+			if known.pattern == refusedCredentials {
+				explanation.remedy = Reconnect
+			}
+			return explanation, true
 		}
 	}
 	return Explanation{Cause: "A server reports: " + detail + ".", Step: "Look in its log for more."}, false

@@ -72,10 +72,12 @@ func (l *look) checkMessages(ctx context.Context) error {
 		return err
 	}
 	messages = slices.DeleteFunc(messages, func(m connectors.Message) bool { return m.Offset.Compare(through[m.Partition]) <= 0 })
-	failures, err := l.mapMessages(ctx, messages)
+	mapped, err := l.mapMessages(ctx, messages)
 	if err != nil {
 		return err
 	}
+	failures := mapped.failures
+	l.noteNewFields(mapped.records)
 	for _, message := range messages {
 		through[message.Partition] = message.Offset
 	}
@@ -86,11 +88,19 @@ func (l *look) checkMessages(ctx context.Context) error {
 	return nil
 }
 
-// mapMessages returns one Failure for each message that has any, in the messages' order, and notes new fields.
-func (l *look) mapMessages(ctx context.Context, messages []connectors.Message) ([]Failure, error) {
-	failures := []Failure{}
+// mapped is what the Mapping makes of some messages.
+type mapped struct {
+	records *batch.Records
+	// failures has one for each message that has any, in the messages' order.
+	failures []Failure
+	// rows counts, by the key of its record, the rows that Pinot is sure to store of each message.
+	rows map[int64]int64
+}
+
+func (l *look) mapMessages(ctx context.Context, messages []connectors.Message) (*mapped, error) {
+	m := &mapped{records: &batch.Records{}, failures: []Failure{}, rows: map[int64]int64{}}
 	if len(messages) == 0 {
-		return failures, nil
+		return m, nil
 	}
 	release, err := l.Pinot.Capabilities(ctx)
 	if err != nil {
@@ -105,7 +115,7 @@ func (l *look) mapMessages(ctx context.Context, messages []connectors.Message) (
 	if _, err := mapping.NewReshaper(&l.Spec.Mapping).Apply(records); err != nil {
 		return nil, err
 	}
-	l.noteNewFields(records)
+	m.records = records
 
 	byPlace := map[int64]Failure{}
 	for _, misread := range translation.Misreads(records) {
@@ -117,7 +127,11 @@ func (l *look) mapMessages(ctx context.Context, messages []connectors.Message) (
 			byPlace[reject.Key] = Failure{Column: reject.Column, Reason: reject.Reason, Message: reject.Record}
 		}
 	}
+	for _, row := range mapper.KeptRows() {
+		m.rows[records.Lines[row]]++
+	}
 	for _, place := range slices.Sorted(maps.Keys(byPlace)) {
+		delete(m.rows, place)
 		line, _ := batch.SplitKey(place)
 		failure, message := byPlace[place], messages[line-1]
 		if text := string(message.Value); failure.Message == "" || printable(text) == text {
@@ -125,9 +139,9 @@ func (l *look) mapMessages(ctx context.Context, messages []connectors.Message) (
 		}
 		failure.Partition, failure.Offset, failure.SeenAt = message.Partition, message.Offset, l.Now
 		failure.Message, failure.Reason = printable(wording.Clip(failure.Message, shownBytes)), printable(failure.Reason)
-		failures = append(failures, failure)
+		m.failures = append(m.failures, failure)
 	}
-	return failures, nil
+	return m, nil
 }
 
 func printable(text string) string {

@@ -24,12 +24,14 @@ const (
 	Reset Action = "reset"
 	// Skip goes on at the end of the stream in the partitions that Pinot has given up, and so loses what waits there.
 	Skip Action = "skip"
+	// Reconnect gives Pinot the connection's present addresses and credentials, and starts new consumers with them.
+	Reconnect Action = "reconnect"
 	// Dismiss acknowledges gaps and failing messages. It changes nothing in Pinot.
 	Dismiss Action = "dismiss"
 )
 
 // Actions lists them all.
-func Actions() []Action { return []Action{Pause, Resume, Commit, Reset, Skip, Dismiss} }
+func Actions() []Action { return []Action{Pause, Resume, Commit, Reset, Skip, Reconnect, Dismiss} }
 
 // sealPatience is how long the servers may take to seal their segments for a Reset.
 const sealPatience = 75 * time.Second
@@ -57,6 +59,8 @@ func (t Table) Do(ctx context.Context, action Action) error {
 		return t.reset(ctx)
 	case Skip:
 		return t.skip(ctx)
+	case Reconnect:
+		return t.reconnect(ctx)
 	default:
 		return nil
 	}
@@ -76,6 +80,26 @@ func (t Table) resume(ctx context.Context) error {
 		}
 	}
 	return t.Pinot.ResumeConsumption(ctx, t.Spec.Name)
+}
+
+func (t Table) reconnect(ctx context.Context) error {
+	table, _, err := t.plan(ctx)
+	if err != nil {
+		return err
+	}
+	if err := t.Pinot.UpdateStream(ctx, table.Config); err != nil {
+		return err
+	}
+	status, err := t.Pinot.PauseStatus(ctx, t.Spec.Name)
+	if err != nil || status.Paused {
+		return err
+	}
+	if len(status.Consuming) > 0 {
+		if err := t.Pinot.ForceCommit(ctx, t.Spec.Name); err != nil {
+			return err
+		}
+	}
+	return t.resume(ctx)
 }
 
 // lookNow returns where Pinot and the stream stand, unjudged.

@@ -14,6 +14,7 @@ const (
 	// A task moves one day, so a table that is behind is asked more often.
 	moveInterval       = time.Hour
 	moveIntervalBehind = time.Minute
+	movePatience       = 10 * time.Second
 	// moveOverdue allows for the day that is being filled, and for a segment that reaches into the next.
 	moveOverdue = 3 * day
 )
@@ -32,9 +33,10 @@ func (l *look) tendOffline(ctx context.Context) {
 	}
 	var err error
 	if asked := l.status.MoveAskedAt; l.status.Sealed > 0 && (asked == nil || l.Now.Sub(*asked) >= interval) {
-		if err = l.Pinot.ScheduleTask(ctx, pinot.RealtimeName(l.Spec.Name), dataset.MoveTask); err == nil {
-			l.status.MoveAskedAt = &l.Now
-		}
+		// A busy controller answers late and plans the task all the same.
+		limited, cancel := context.WithTimeout(ctx, movePatience)
+		defer cancel()
+		l.status.MoveAskedAt, err = &l.Now, l.Pinot.ScheduleTask(limited, pinot.RealtimeName(l.Spec.Name), dataset.MoveTask)
 	}
 	if found && oldest.Before(due.Add(-moveOverdue)) {
 		explanation := Explanation{

@@ -1,13 +1,16 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"decant/problem"
+	"decant/stream"
 	"decant/wording"
 )
 
@@ -95,18 +98,17 @@ func (l *look) judgePartitions(ctx context.Context) {
 		})
 	}
 	if found, names := l.where(func(p Partition) bool { return p.State == Failed }); len(found) > 0 {
-		cause := l.causeIn(ctx, found[0].ID)
-		cause.Cause = "Pinot has stopped consuming " + names + ". " + cause.Cause
-		action := Resume
-		if cause.recurs {
-			action = Skip
+		cause, isKnown := l.fatalMessage(ctx, found[0])
+		if !isKnown {
+			cause = l.causeIn(ctx, found[0].ID)
 		}
-		l.report("consumer_failed", Failing, action, cause)
+		cause.Cause = "Pinot has stopped consuming " + names + ". " + cause.Cause
+		l.report("consumer_failed", Failing, cmp.Or(cause.remedy, Resume), cause)
 	}
 	if found, names := l.where(func(p Partition) bool { return l.isStuck(p) && (p.State == Consuming || p.State == Starting) }); len(found) > 0 {
 		cause := l.causeIn(ctx, found[0].ID)
 		cause.Cause = fmt.Sprintf("Messages wait in %s, and Pinot has read none since %s. %s", names, found[0].StuckSince.UTC().Format("2 Jan 15:04 UTC"), cause.Cause)
-		l.report("stalled", Failing, Commit, cause)
+		l.report("stalled", Failing, cmp.Or(cause.remedy, Commit), cause)
 	}
 	if found, names := l.where(func(p Partition) bool {
 		return l.isStuck(p) && (p.State == Sealed || p.State == Unassigned) && !l.awaitsParent(p)
@@ -131,6 +133,22 @@ func (l *look) isFallingBehind(p Partition) bool {
 	}
 	age := l.Now.Sub(*p.OldestWaiting)
 	return age > behindAfter && p.Offset != before.Offset && age > l.previous.At.Sub(*before.OldestWaiting) && (before.Lag == nil || *p.Lag >= *before.Lag)
+}
+
+// fatalMessage finds the CSV message at which Pinot 0.11 gives a partition up, and of which its servers keep no record.
+func (l *look) fatalMessage(ctx context.Context, p Partition) (Explanation, bool) {
+	if release, err := l.Pinot.Capabilities(ctx); err != nil || release.NewerTransforms || l.Spec.Stream.Format.Encoding != stream.CSV {
+		return Explanation{}, false
+	}
+	for _, f := range slices.Backward(l.status.Check.Failures) {
+		if f.Partition == p.ID && f.Column == "" && f.Offset.Compare(p.Offset) >= 0 && strings.Contains(f.Message, `"`) {
+			return Explanation{
+				Cause: "The message at offset " + string(f.Offset) + " is not valid CSV, and this release of Pinot stops at it each time.",
+				Step:  "Skip to the end of the stream, or upgrade Pinot, which then passes over such messages.", Detail: f.Reason, remedy: Skip,
+			}, true
+		}
+	}
+	return Explanation{}, false
 }
 
 // causeIn explains the error of a partition's newest segment.

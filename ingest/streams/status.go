@@ -40,6 +40,8 @@ type Partition struct {
 	// Offset is the slowest replica's position. End is the stream's, where it tells.
 	Offset connectors.Offset `json:"offset"`
 	End    connectors.Offset `json:"end"`
+	// Estimate is set when the Offset is worked out from the rows that Pinot has stored.
+	Estimate *Estimate `json:"estimate,omitempty"`
 	// Rows is those of the real-time half.
 	Rows int64 `json:"rows"`
 	// Rate is the messages a second since the last look. It and Lag are nil when they are not known.

@@ -139,7 +139,7 @@ func (l *look) measureLag(ctx context.Context) error {
 	for i := range l.status.Partitions {
 		p := &l.status.Partitions[i]
 		source, exists := l.stream[p.ID]
-		if exists && !l.isPastEnd(*p) && (p.Offset != "" || !source.Counted) {
+		if exists && !l.isPastEnd(*p) && (p.Offset != "" || !source.Counted) && (p.Estimate == nil || l.estimate(ctx, p, &reading)) {
 			l.setLag(p, source, reading)
 		}
 	}

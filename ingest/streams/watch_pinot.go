@@ -95,10 +95,17 @@ func (l *look) askPinot(ctx context.Context) error {
 				offsets = append(offsets, offsetOf(offset))
 			}
 		}
-		if before := find(l.previous.Partitions, p.ID); len(offsets) > 0 {
+		before := find(l.previous.Partitions, p.ID)
+		if len(offsets) > 0 {
 			p.Offset = slices.MinFunc(offsets, connectors.Offset.Compare)
 		} else if p.State == Consuming && before != nil && before.Offset.Compare(p.Offset) > 0 {
 			p.Offset = before.Offset // its server did not answer this time
+		}
+		if _, isCount := segment.Start.Count(); len(offsets) == 0 && p.State == Consuming && !isCount {
+			p.Offset, p.Estimate = segment.Start, &Estimate{Segment: segment.Name}
+			if before != nil && before.Estimate != nil && before.Estimate.Segment == segment.Name {
+				p.Offset, p.Estimate.Rows = before.Offset, before.Estimate.Rows
+			}
 		}
 		l.status.Partitions = append(l.status.Partitions, p)
 	}
