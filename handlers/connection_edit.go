@@ -50,9 +50,10 @@ func (s *site) saveConnection(c echo.Context) error {
 	}
 	ctx, id, input := c.Request().Context(), form.Connection.ID, connectionInput(c, form.Connector)
 	form.Form.Values = c.Request().PostForm
-	switch c.QueryParam("intent") {
-	case "redraw":
-	case "test":
+	err = s.takePasted(c, &form, &input)
+	switch intent := c.QueryParam("intent"); {
+	case err != nil || intent == "redraw" || intent == "paste":
+	case intent == "test":
 		var status service.ConnectionStatus
 		if status, err = s.service.TestConnectionInput(ctx, actor(c), id, input, connectors.Selection{Path: trimmed(c, "path")}); err == nil {
 			form.Status = &status

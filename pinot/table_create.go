@@ -93,6 +93,10 @@ func (c *Client) awaitFreeName(ctx context.Context, name string, waiting func(st
 // addTable believes the table it finds afterwards rather than the reply, which may be late, lost or a rival's doing.
 func (c *Client) addTable(ctx context.Context, config TableConfig, waiting func(string)) error {
 	request := call{purpose: "create table " + config.Name, method: http.MethodPost, path: "/tables", body: config, once: true}
+	if config.Type == Realtime {
+		// Pinot 1.5 tries a stream three times for 15 s before it says that it cannot connect.
+		request.timeout = 4 * c.patience.reply
+	}
 	var failure error
 	for range 2 {
 		failure = c.do(ctx, request, nil)

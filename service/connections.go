@@ -18,6 +18,8 @@ type ConnectionInput struct {
 	Name string `json:"name,omitempty"`
 	// Settings replace the saved ones, except that a secret whose key is absent is kept, unless an address changes.
 	Settings connectors.Values `json:"settings"`
+	// Pasted, for a kind that has a Paste, is a client's configuration file. It gives the settings that Settings lacks.
+	Pasted string `json:"pasted,omitempty"`
 	// Revision, if set, is the one that an update was made on.
 	Revision int `json:"revision,omitempty"`
 }
@@ -128,6 +130,9 @@ func (s *Service) saveConnection(ctx context.Context, actor Actor, id string, in
 // settingsOver returns the input's settings with those secrets of a stored connection that may be kept.
 func (s *Service) settingsOver(stored Connection, input ConnectionInput) (connectors.Connector, connectors.Values, error) {
 	connector, err := s.Registry().Lookup(cmp.Or(input.Kind, stored.Kind))
+	if err == nil {
+		input.Settings, err = settingsWithPasted(connector, input)
+	}
 	switch {
 	case err != nil:
 		return connector, nil, err

@@ -27,7 +27,7 @@ func statusOf(checks []connectors.Check) ConnectionStatus {
 // TestConnection tests a saved connection, against a selection if that is not empty. A stage that fails is a verdict, not an error.
 func (s *Service) TestConnection(ctx context.Context, actor Actor, id string, selection connectors.Selection) (ConnectionStatus, error) {
 	return using(ctx, s, actor, id, func(ctx context.Context, source connectors.DataSourceExplorer) (ConnectionStatus, error) {
-		return statusOf(source.Test(ctx, selection)), nil
+		return s.test(ctx, actor.TeamID, source, selection), nil
 	})
 }
 
@@ -52,7 +52,7 @@ func (s *Service) TestConnectionInput(ctx context.Context, actor Actor, id strin
 		return ConnectionStatus{}, fromSource(err)
 	}
 	defer source.Close()
-	return statusOf(source.Test(ctx, selection)), nil
+	return s.test(ctx, actor.TeamID, source, selection), nil
 }
 
 // Explore lists one page of what a connection has under a path. The root's path is empty, as is the first page's token.

@@ -67,6 +67,13 @@ func (k KafkaBroker) Topic(t testing.TB, partitions int, settings ...kafka.Confi
 			t.Logf("could not delete the topic %s: %v", name, err)
 		}
 	})
+	k.AwaitTopic(t, name, partitions)
+	return name
+}
+
+// AwaitTopic returns once each of a topic's partitions has a leader that answers.
+func (k KafkaBroker) AwaitTopic(t testing.TB, name string, partitions int) {
+	t.Helper()
 	ends := make([]kafka.OffsetRequest, partitions)
 	for i := range ends {
 		ends[i] = kafka.LastOffsetOf(i)
@@ -78,7 +85,6 @@ func (k KafkaBroker) Topic(t testing.TB, partitions int, settings ...kafka.Confi
 		}
 		return err
 	})
-	return name
 }
 
 // insist repeats a call while the broker, or the client's picture of it, is catching up with a change.

@@ -40,6 +40,8 @@ type ConnectionForm struct {
 	Guide        []connectors.Snippet
 	Status       *service.ConnectionStatus
 	AllowAmbient bool
+	// Pasted is set while the form holds a configuration file.
+	Pasted *service.PastedSettings
 }
 
 func (f ConnectionForm) action() string {
@@ -57,7 +59,7 @@ func (f ConnectionForm) settings(advanced bool) []connectors.Setting {
 }
 
 func (f ConnectionForm) controls() []string {
-	names := []string{"name", "path"}
+	names := []string{"name", "path", PastedField}
 	for _, setting := range append(f.settings(false), f.settings(true)...) {
 		names = append(names, connectors.Field(setting.Key))
 	}
@@ -78,6 +80,9 @@ func (f ConnectionForm) field(s connectors.Setting) field {
 		return shown
 	}
 	shown.Type, shown.Autocomplete = "password", "new-password"
+	if f.isPasted(s.Key) {
+		shown.Placeholder = "Taken from the pasted file"
+	}
 	shown.Hint += " " + secretHint(f.hasSecret(s.Key))
 	return shown
 }

@@ -38,6 +38,10 @@ func (s *server) connectionRoutes() []route {
 			func(c call, input service.ConnectionInput) (service.Page[connectors.Snippet], error) {
 				return whole(s.service.Guide(c.ctx, c.actor, input))
 			}),
+		exchanging(http.MethodPost, all+"/pasted", "readPastedSettings", "Show the settings in a client's configuration file, without its secrets.",
+			func(c call, input service.ConnectionInput) (service.PastedSettings, error) {
+				return s.service.ReadPasted(c.actor, input)
+			}),
 		replying(http.MethodGet, one, "getConnection", "Get a connection.",
 			func(c call) (service.Connection, error) { return s.service.Connection(c.ctx, c.actor, c.id) }),
 		exchanging(http.MethodPut, one, "updateConnection", "Replace a connection's settings. An absent secret is kept, unless an address changes.",
