@@ -115,7 +115,7 @@ func fromSegments(table string, names []string) string {
 
 func (c *census) ask(ctx context.Context, selection string, holdings []publish.Holding, rest string) ([][]pinot.Value, error) {
 	from := fromSegments(pinot.OfflineName(c.table), rewrite{segments: holdings}.names())
-	result, err := c.client.QueryWith(ctx, fmt.Sprintf("SELECT $segmentName, %s %s %s LIMIT %d", selection, from, rest, segmentsPerQuery*mostDays/10),
+	result, err := c.client.QueryWith(ctx, fmt.Sprintf("SELECT %s %s %s LIMIT %d", selection, from, rest, segmentsPerQuery*mostDays/10),
 		pinot.QueryOptions{Timeout: queryTimeout})
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (c *census) ask(ctx context.Context, selection string, holdings []publish.H
 func (c *census) awaitRouting(ctx context.Context, holdings []publish.Holding) error {
 	var unseen string
 	err := pinot.Poll(ctx, routingPatience, func() (bool, error) {
-		rows, err := c.ask(ctx, "count(*)", holdings, "GROUP BY $segmentName")
+		rows, err := c.ask(ctx, "$segmentName, count(*)", holdings, "GROUP BY $segmentName")
 		if _, answered := errors.AsType[*pinot.QueryError](err); err != nil && (!answered || problem.CodeOf(err) != problem.Unavailable) {
 			return false, err
 		}
@@ -140,7 +140,7 @@ func (c *census) awaitRouting(ctx context.Context, holdings []publish.Holding) e
 			return true, nil
 		}
 		unseen = holdings[i].Name
-		return false, blameMove(ctx, c.client, c.table, unseen, nil)
+		return false, blameMove(ctx, c.client, c.table, nil, unseen)
 	})
 	if errors.Is(err, pinot.ErrGaveUp) {
 		return problem.New(problem.Unavailable, "Queries do not reach all rows of segment %s, so the range cannot be counted. Check the servers of table %s and try again.", unseen, c.table)
@@ -153,7 +153,12 @@ func (c *census) count(ctx context.Context, holdings []publish.Holding) error {
 	for _, metric := range c.metrics {
 		selection += ", sum(" + pinot.Quote(metric) + ")"
 	}
-	rows, err := c.ask(ctx, selection, holdings, "AND "+c.clock.WithinSQL(c.span[0], c.span[1])+" GROUP BY $segmentName, "+c.clock.DaySQL())
+	within := "AND " + c.clock.WithinSQL(c.span[0], c.span[1])
+	rows, err := c.ask(ctx, "$segmentName, "+selection, holdings, within+" GROUP BY $segmentName, "+c.clock.DaySQL())
+	if err != nil {
+		return err
+	}
+	var counted int64
 	for _, row := range rows {
 		day, totals, err := parseTotals(row[1:])
 		if err != nil {
@@ -163,7 +168,12 @@ func (c *census) count(ctx context.Context, holdings []publish.Holding) error {
 			c.days[day] = &Totals{Sums: make([]float64, len(c.metrics))}
 		}
 		c.days[day].add(totals)
-		c.within[row[0].Text] += totals.Rows
+		c.within[row[0].Text], counted = c.within[row[0].Text]+totals.Rows, counted+totals.Rows
 	}
-	return err
+	// A broker may be set to cut results short without saying so, and a segment that it left out would stay stale.
+	if rows, err = c.ask(ctx, "count(*)", holdings, within); err != nil || len(rows) == 0 || rows[0][0].Text == strconv.FormatInt(counted, 10) {
+		return err
+	}
+	return blameMove(ctx, c.client, c.table, problem.New(problem.Limit, "Pinot counts %s rows in the range, and lists only %d by segment and day. "+
+		"Choose a shorter range, or raise the broker's limit on results.", rows[0][0].Text, counted), rewrite{segments: holdings}.names()...)
 }

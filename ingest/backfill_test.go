@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +153,20 @@ func TestRowsOutsideTheRangeStopABackfillUnlessFiltered(t *testing.T) {
 	_, err = ingest.Backfill(t.Context(), tb.client, tb.request(january(2, 3), "at,n\n2024-01-02,many\n"), ingest.Options{})
 	assert.Equal(t, problem.OverBudget, problem.CodeOf(err), "an input of nothing but rejects must not empty the range")
 	tb.requireSales("1 18", "2 2")
+}
+
+func TestAListOfSegmentsThatIsCutShortStopsThePlan(t *testing.T) {
+	tb := newTable(t)
+	tb.load(salesSpec, ingest.Options{}, files(t, sales(1, 1, 2, 3)))
+	cutShort := func(w http.ResponseWriter, r *http.Request, pinot http.Handler) {
+		if sql := pinottest.BodyOf(r); strings.Contains(sql, "dateTimeConvert") {
+			sql = regexp.MustCompile(`LIMIT \d+`).ReplaceAllString(sql, "LIMIT 1")
+			r.Body, r.ContentLength = io.NopCloser(strings.NewReader(sql)), int64(len(sql))
+		}
+		pinot.ServeHTTP(w, r)
+	}
+	_, err := ingest.PlanBackfill(t.Context(), tb.through(cutShort).client, tb.request(january(2, 4)), ingest.Options{})
+	require.ErrorContains(t, err, "counts 20 rows in the range, and lists only 10")
 }
 
 func TestParseRangeNamesTheFieldAtFault(t *testing.T) {

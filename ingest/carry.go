@@ -61,7 +61,7 @@ func (l *load) carry(ctx context.Context, f *findings, r rewrite) (*carrier, err
 		}
 		l.progress.note("Carrying over the rows that stay.")
 		if err := c.carrySegment(ctx, h); err != nil {
-			return c, blameMove(ctx, l.client, f.Spec.Name, h.Name, err)
+			return c, blameMove(ctx, l.client, f.Spec.Name, err, h.Name)
 		}
 	}
 	return c, c.finish()

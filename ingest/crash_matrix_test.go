@@ -167,9 +167,10 @@ func newCrashing(t *testing.T, prepare preparation) *crashing {
 // play has attempt run the next round's job. Queries must see the old rows and then the new, and nothing may be left.
 func (c *crashing) play(what string, attempt func(job)) {
 	c.round++
+	c.t.Log(what)
 	j, want := c.prepare(c)
 	j.Table, j.Run, j.TempDir = c.name, fmt.Sprint("run", c.round), c.t.TempDir()
-	answers := c.watch(byN, 100*time.Millisecond)
+	answers := c.watch(byN, 250*time.Millisecond)
 	attempt(j)
 	seen := answers()
 	require.Len(c.t, seen, 2, what)
@@ -262,7 +263,6 @@ func crashEverywhere(t *testing.T, prepare preparation, shard, shards int) {
 			assert.Contains(t, c.survive("lost request for "+step, only(step, pinottest.LoseRequest)), step)
 		}
 	}
-	t.Logf("%d rounds over the steps %q", c.round, steps)
 	final := c.mustRows(byN)
 	c.requireNothingLeft()
 	c.requireSales(final...)

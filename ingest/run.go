@@ -65,6 +65,7 @@ func newRun(spec dataset.Spec, options Options) (*run, error) {
 	if options.Run == "" {
 		options.Run = strings.ToLower(rand.Text())
 	}
+	sweepScratch(options.TempDir)
 	r := &run{Options: options, progress: newReporter(options.Progress)}
 	r.progress.begin(Checking, 0, "")
 	return r, nil

@@ -20,8 +20,6 @@ type scratch struct {
 }
 
 func newScratch(parent string) (*scratch, error) {
-	parent = cmp.Or(parent, os.TempDir())
-	sweepScratch(parent)
 	path, err := os.MkdirTemp(parent, scratchPrefix)
 	if err != nil {
 		return nil, diskProblem(err)
@@ -39,7 +37,9 @@ func (s *scratch) remove() {
 	_ = s.lock.Close()
 }
 
+// sweepScratch removes the folders that killed processes have left.
 func sweepScratch(parent string) {
+	parent = cmp.Or(parent, os.TempDir())
 	entries, _ := os.ReadDir(parent) // creating the folder reports what is wrong
 	for _, entry := range entries {
 		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), scratchPrefix) {

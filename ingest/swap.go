@@ -53,7 +53,7 @@ func (r *run) swapSparing(ctx context.Context, client *pinot.Client, request pub
 		}
 		r.progress.note("Keeping a copy of what is replaced.")
 		if err := download(ctx, client, swap.Table, name, func(archive io.Reader) error { return r.Keeper.Keep(ctx, name, archive) }); err != nil {
-			return blameMove(ctx, client, swap.Table, name, err)
+			return blameMove(ctx, client, swap.Table, err, name)
 		}
 	}
 	if err := r.Keeper.Intend(ctx, swap); err != nil {
@@ -89,10 +89,13 @@ func download(ctx context.Context, client *pinot.Client, table, name string, rea
 	return cmp.Or(group.Wait(), err)
 }
 
-// blameMove replaces an error that only follows from a segment's having left the table.
-func blameMove(ctx context.Context, client *pinot.Client, table, name string, err error) error {
-	if holdings, unread := publish.Holdings(ctx, client, table); unread == nil && !slices.ContainsFunc(holdings, func(h publish.Holding) bool { return h.Name == name }) {
-		return publish.Moved(table, name)
+// blameMove replaces an error that only follows from one of some segments having left the table.
+func blameMove(ctx context.Context, client *pinot.Client, table string, err error, names ...string) error {
+	holdings, unread := publish.Holdings(ctx, client, table)
+	for _, name := range names {
+		if unread == nil && !slices.ContainsFunc(holdings, func(h publish.Holding) bool { return h.Name == name }) {
+			return publish.Moved(table, name)
+		}
 	}
 	return err
 }

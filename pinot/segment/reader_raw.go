@@ -147,7 +147,7 @@ func (c *columnReader) expand(codec int, chunk []byte, most int) []byte {
 		fallthrough
 	case lz4Block:
 		var size int
-		c.space = slices.Grow(c.space[:0], most)
+		c.space = slices.Grow(c.space[:0], most+1) // The decoder crashes on a nil slice.
 		size, err = lz4.UncompressBlock(chunk, c.space[:most])
 		c.space = c.space[:max(size, 0)]
 	default:

@@ -43,10 +43,15 @@ func requireReadsBack(t *testing.T, archive io.Reader, columns []column) *segmen
 	return reader
 }
 
+var codecs = []string{"", "PASS_THROUGH", "SNAPPY", "LZ4", "ZSTANDARD"}
+
 func TestReaderGivesBackRandomTables(t *testing.T) {
 	var w segment.Writer
 	for seed, rows := range []int{1, 2, 9, 300, 1024, 1025, 3000, 66_000} {
 		columns := randomTrial(uint64(seed), rows, 1+min(rows, 700), 1000).columns
+		for i := range columns {
+			columns[i].Codec = codecs[(seed+i)%len(codecs)]
+		}
 		var archive bytes.Buffer
 		writeAll(t, &w, &archive, columns...)
 		reader := requireReadsBack(t, &archive, columns)
@@ -111,6 +116,7 @@ func eachShapeUnpacked(tb testing.TB, use func(settings string, indexes []byte))
 	var w segment.Writer
 	for _, s := range servableShapes() {
 		v, _ := randomColumn(r, s.t, s.multiValue, 12, 5)
+		s.Codec = codecs[r.IntN(len(codecs))]
 		if s.Name = "c"; !s.multiValue && r.IntN(3) == 0 {
 			v, _ = sortedCopy(s.Column, v, nil)
 		}
