@@ -23,6 +23,8 @@ type delegation struct {
 	// built are the minions' segments, in the order of the plan's files.
 	built []publish.Segment
 	done  int
+	// expired names the files whose rows are all older than the table's retention.
+	expired []string
 }
 
 // delegate is the minion engine. Like the direct one it publishes through one lineage entry, and verifies by query.
@@ -47,7 +49,7 @@ func (l *load) delegate(ctx context.Context, inputs []Input) (*Result, error) {
 		d.result.Spec = *l.existing
 		return d.result, err
 	}
-	fieldWarnings := describeFields(plan.files(), plan.Spec.Mapping)
+	warnings := describeFields(plan.files(), plan.Spec.Mapping)
 	if l.published {
 		err = d.recount(ctx)
 	} else {
@@ -58,10 +60,13 @@ func (l *load) delegate(ctx context.Context, inputs []Input) (*Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if len(d.expired) > 0 {
+		warnings = append(warnings, "All rows of "+wording.List(d.expired)+" are older than the table's retention, so Pinot deletes them within hours.")
+	}
 	receipt := &d.result.Receipt
 	receipt.Read = receipt.Loaded
 	d.result.Uncounted, _ = minion.Uncounted(plan.Spec.Mapping)
-	d.result.Warnings = slices.Concat(plan.notes, d.result.Warnings, fieldWarnings)
+	d.result.Warnings = slices.Concat(plan.notes, d.result.Warnings, warnings)
 	return l.conclude(ctx, d.result)
 }
 
@@ -179,6 +184,9 @@ func (d *delegation) accept(ctx context.Context, n int) error {
 		if warning != "" {
 			d.result.Warnings = append(d.result.Warnings, warning)
 		}
+	}
+	if record.Rows > 0 && record.EndTime > 0 && record.EndTime < d.sieve.expiry {
+		d.expired = append(d.expired, file.Name)
 	}
 	built.Rows, d.done = record.Rows, d.done+1
 	d.result.Receipt.Loaded += record.Rows

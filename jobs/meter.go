@@ -44,7 +44,8 @@ func (m *meter) update(p ingest.Progress) {
 		m.progress.RowsPerSecond = math.Round(float64(p.Done) / elapsed.Seconds())
 	default:
 	}
-	if p.Total >= p.Done {
+	// The first hundredth of a stage is mostly its start, and says little of the rest.
+	if p.Total >= p.Done && 100*p.Done >= p.Total {
 		m.progress.SecondsLeft = new(math.Ceil(elapsed.Seconds() * float64(p.Total-p.Done) / float64(p.Done)))
 	}
 }

@@ -49,7 +49,7 @@ type roster struct {
 }
 
 func (r *roster) carryOut(ctx context.Context, progress func(ingest.PartsProgress)) error {
-	if err := r.Store.ForgetFailedParts(ctx, r.run.ID); err != nil {
+	if err := r.Store.ForgetSetbacks(ctx, r.run.ID); err != nil {
 		return err
 	}
 	for answered := time.Now(); ; {

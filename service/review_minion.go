@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"decant/connectors"
 	"decant/dataset"
@@ -20,6 +21,12 @@ func (s *Service) reviewEngine(ctx context.Context, actor Actor, r *Review) erro
 	}
 	report := *r.Report
 	report.Spec, report.TimeColumn = verdict.Spec, verdict.Spec.Table.Time()
+	report.Columns = slices.Clone(report.Columns)
+	for i, column := range verdict.Spec.Mapping.Stored() {
+		if i < len(report.Columns) && report.Columns[i].Source == column.Source {
+			report.Columns[i].Name = column.Name
+		}
+	}
 	r.Report, r.Notes = &report, append(r.Notes, verdict.Notes...)
 	return nil
 }

@@ -60,9 +60,10 @@ func (q Queries) ShareRun(ctx context.Context, runID string) (bool, error) {
 	return value[bool](ctx, q, `SELECT EXISTS (SELECT FROM shared_runs WHERE run_id = $1)`, runID)
 }
 
-// ForgetFailedParts lets a new attempt at a run try them afresh.
-func (q Queries) ForgetFailedParts(ctx context.Context, runID string) error {
-	return q.exec(ctx, `DELETE FROM run_parts WHERE run_id = $1 AND state = 'failed'`, runID)
+// ForgetSetbacks lets a new attempt at a run try its parts afresh.
+func (q Queries) ForgetSetbacks(ctx context.Context, runID string) error {
+	return q.exec(ctx, `UPDATE run_parts SET setbacks = 0, state = CASE state WHEN 'failed' THEN 'due' ELSE state END
+		WHERE run_id = $1 AND state <> 'done'`, runID)
 }
 
 // LockParts returns the named parts of a shared run, having added those that it lacks.

@@ -6,7 +6,7 @@ func workerCommand() *cobra.Command {
 	return productionCommand(serverSettings{work: true}, &cobra.Command{
 		Use:   "worker",
 		Short: "Carry out runs, for production",
-		Long: "Carry out the runs that `decant serve` queues. Start any number of workers, each with the server's database, data folder and $" +
+		Long: "Carry out the runs that `decant serve` queues. Start any number of workers, each with the server's database, file store and $" +
 			secretKeyVariable + ".",
 	})
 }
