@@ -139,4 +139,5 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/clusters/:id", s.saveCluster)
 	private.POST("/clusters/:id/test", s.testCluster)
 	private.POST("/clusters/:id/delete", s.deleteCluster)
+	s.routeReplicas(private)
 }

@@ -66,6 +66,7 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 	river.AddWorker(workers, river.WorkFunc(w.workRun))
 	river.AddWorker(workers, river.WorkFunc(w.workPlan))
 	river.AddWorker(workers, river.WorkFunc(w.removeFiles))
+	river.AddWorker(workers, river.WorkFunc(w.workReplicaCheck))
 	river.AddWorker(workers, river.WorkFunc(w.removeTrial))
 	client, err := river.NewClient(riverpgxv5.New(resources.Store.Pool), &river.Config{
 		Workers: workers,
@@ -73,6 +74,7 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 			runsQueue:   {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
 			plansQueue:  {MaxWorkers: cmp.Or(options.Concurrency, DefaultConcurrency)},
 			partsQueue:  {MaxWorkers: ingest.PartSlots()},
+			checksQueue: {MaxWorkers: parallelChecks},
 			choresQueue: {MaxWorkers: 1},
 		},
 		JobTimeout:        longestRun,
@@ -92,6 +94,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer w.publishWrites(ctx)()
 	defer w.watchStreams(ctx)()
 	defer w.offerParts(ctx)()
+	defer w.tendReplicaChecks(ctx)()
 	w.keepHouse(ctx)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()

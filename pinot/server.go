@@ -80,6 +80,26 @@ func (c *Client) Server(ctx context.Context, id string, override ServerAddress) 
 	return s, nil
 }
 
+// ServerAddresses returns where each of the cluster's servers listens, by instance name.
+func (c *Client) ServerAddresses(ctx context.Context) (map[string]ServerAddress, error) {
+	var reply struct{ Instances []string }
+	if err := c.get(ctx, "list its instances", "/instances", nil, &reply); err != nil {
+		return nil, err
+	}
+	addresses := map[string]ServerAddress{}
+	for _, id := range reply.Instances {
+		// Pinot takes any instance for a server whose name does not say otherwise.
+		if role, _, _ := strings.Cut(id, "_"); role != "Controller" && role != "Broker" && role != "Minion" {
+			server, err := c.Server(ctx, id, ServerAddress{})
+			if err != nil {
+				return nil, err
+			}
+			addresses[id] = server.Address
+		}
+	}
+	return addresses, nil
+}
+
 // authorizationOver keeps credentials that reach the controller encrypted off a server's plain connection.
 func (c *Client) authorizationOver(encrypted bool) string {
 	if !encrypted && strings.HasPrefix(c.controller.url, "https:") {

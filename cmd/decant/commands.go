@@ -12,6 +12,8 @@ func commands() []*cobra.Command {
 		buildCommand(),
 		loadCommand(),
 		backfillCommand(),
+		diagnoseCommand(),
+		snapshotCommand(),
 		sandboxCommand(),
 	}
 }

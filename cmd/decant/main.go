@@ -61,6 +61,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
 	failure := &problem.Error{Code: problem.CodeOf(err), Message: err.Error()}
 	switch {
 	case !started:

@@ -60,7 +60,7 @@ func New(svc *service.Service, options Options) http.Handler {
 func (s *server) routes() []route {
 	var described description
 	routes := slices.Concat(
-		s.accountRoutes(), s.clusterRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
+		s.accountRoutes(), s.clusterRoutes(), s.replicaRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
 		s.backfillRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
 		s.adviceRoutes(),

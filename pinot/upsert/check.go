@@ -17,9 +17,11 @@ import (
 // MaxInFlight is the most requests that a check has under way, over all servers.
 const MaxInFlight = 16
 
+// DefaultCatchUp is how long a replica may take to reach the others, unless Options says otherwise.
+const DefaultCatchUp = 20 * time.Second
+
 const (
-	defaultCatchUp = 20 * time.Second
-	defaultSettle  = time.Second
+	defaultSettle = time.Second
 	// keyComparisons is how many segments have their keys in memory at once.
 	keyComparisons = 2
 )
@@ -39,7 +41,7 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.CatchUp, o.Settle = cmp.Or(o.CatchUp, defaultCatchUp), cmp.Or(o.Settle, defaultSettle)
+	o.CatchUp, o.Settle = cmp.Or(o.CatchUp, DefaultCatchUp), cmp.Or(o.Settle, defaultSettle)
 	if o.Progress == nil {
 		o.Progress = func(string) {}
 	}

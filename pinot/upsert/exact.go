@@ -3,6 +3,7 @@ package upsert
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"decant/pinot"
@@ -86,6 +87,7 @@ func awaitCommits(ctx context.Context, client *pinot.Client, table string, patie
 
 // Resume ends the pause of an exact check. It is safe to repeat, and a table that is gone needs nothing.
 func Resume(ctx context.Context, client *pinot.Client, table string) error {
+	table = strings.TrimSuffix(table, "_"+pinot.Realtime)
 	// Whatever this finds, the table is to be resumed.
 	_ = awaitCommits(ctx, client, table, commitPatience)
 	err := client.ResumeConsumption(ctx, table)

@@ -3,6 +3,7 @@ package upsert
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -54,6 +55,9 @@ func (c *checker) compareLive(ctx context.Context, segments []placed) ([]Compari
 		if err := c.catchUp(ctx); err != nil {
 			return nil, err
 		}
+		if err := c.refreshCRCs(ctx); err != nil {
+			return nil, err
+		}
 		if round == 1 {
 			c.options.Progress("Comparing " + wording.Count(len(segments), "segment", "segments") + ".")
 		}
@@ -67,6 +71,16 @@ func (c *checker) compareLive(ctx context.Context, segments []placed) ([]Compari
 		worst[i] = slices.MinFunc(results[i*len(kinds):(i+1)*len(kinds)], worseFirst)
 	}
 	return worst, nil
+}
+
+// refreshCRCs keeps up with commits and reloads on a release whose doc ids come without their segment's CRC.
+func (c *checker) refreshCRCs(ctx context.Context) error {
+	servers := slices.Collect(maps.Values(c.servers))
+	return c.each(ctx, len(servers), func(i int) {
+		if !c.bitmaps {
+			servers[i].learn(ctx, InMemory, nil)
+		}
+	})
 }
 
 // lookAt returns the zero Comparison if another look is needed.

@@ -46,6 +46,7 @@ func (c *checker) checkPartitions(ctx context.Context, report *Report, segments 
 		}
 	}
 	if rows > searchedRowsAtMost && !c.options.Thorough {
+		report.SearchSkipped = true
 		report.warn("Keys that are in several partitions were not searched for, as the table has over %s rows. A thorough check does that.", wording.Number(searchedRowsAtMost))
 		return
 	}

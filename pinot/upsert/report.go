@@ -61,7 +61,9 @@ type Report struct {
 	// Consuming segments are not judged.
 	Consuming []string   `json:"consuming"`
 	SplitKeys []SplitKey `json:"split_keys"`
-	Warnings  []string   `json:"warnings"`
+	// SearchSkipped is true if the table was too large for an ordinary check to look for SplitKeys.
+	SearchSkipped bool     `json:"split_key_search_skipped"`
+	Warnings      []string `json:"warnings"`
 }
 
 // Summary is a Report in a few numbers.

@@ -46,10 +46,14 @@ func (c *checker) openServer(ctx context.Context, s *server, segments []string) 
 	s.connect = sync.OnceValues(func() (*serverquery.Conn, error) { return serverquery.Open(s.rest) })
 	s.described, s.failed = map[BitmapType]map[string]pinot.ValidDocs{}, map[BitmapType]error{}
 	for _, kind := range slices.Concat(c.liveTypes(), c.snapshotTypes()) {
-		if s.fault() == "" {
-			s.described[kind], err = s.describe(ctx, kind, segments)
-			s.failed[kind] = s.note(err)
-		}
+		s.learn(ctx, kind, segments)
+	}
+}
+
+func (s *server) learn(ctx context.Context, kind BitmapType, segments []string) {
+	if s.fault() == "" {
+		described, err := s.describe(ctx, kind, segments)
+		s.described[kind], s.failed[kind] = described, s.note(err)
 	}
 }
 

@@ -167,6 +167,13 @@ func (m *Mock) routes() http.Handler {
 			m.OnReload()
 		}
 	})
+	get("/instances", func() any {
+		ids := []string{"Broker_a"}
+		for _, s := range m.Servers {
+			ids = append(ids, s.ID)
+		}
+		return object{"instances": ids}
+	})
 	mux.Handle("/instances/{id}", m.reading(func(r *http.Request) any {
 		s := m.Servers[slices.IndexFunc(m.Servers, func(s *MockServer) bool { return s.ID == r.PathValue("id") })]
 		return object{"hostName": "127.0.0.1", "adminPort": s.AdminPort, "grpcPort": s.GRPCPort}
