@@ -10,6 +10,7 @@ import (
 	"decant/ingest"
 	"decant/ingest/publish"
 	"decant/pinot"
+	"decant/problem"
 	"decant/store"
 )
 
@@ -40,9 +41,12 @@ func (p Publisher) merge(ctx context.Context, client *pinot.Client, target store
 	} else if busy && len(names) < crowded {
 		return errLater
 	}
-	_, err = ingest.Merge(ctx, client, table, names, ingest.Options{Run: mergeRun, TempDir: p.TempDir, Keeper: mergeRecord{p.Store, target.ID}})
+	_, err = ingest.Merge(ctx, client, table, names, ingest.Options{Run: mergeRun, TempDir: p.TempDir, Keeper: mergeRecord{p.Store, target.ID}, NoCopies: true})
 	if errors.Is(err, publish.ErrMoved) {
 		return errLater
+	}
+	if problem.CodeOf(err) == problem.Unverified {
+		return problem.New(problem.Unverified, "Pinot did not confirm the last merge. No row is lost either way, and Decant tries again; check the cluster if this lasts.").Because(err)
 	}
 	return err
 }

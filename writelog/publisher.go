@@ -21,8 +21,11 @@ import (
 
 const (
 	defaultGather = 2 * time.Second
-	// lease is short, since a dataset's rows wait that long for a worker that has died.
-	lease        = 6 * time.Second
+	// publishLease is short, since rows wait that long for a worker that has died. A worker that is only slow goes
+	// on until it learns that another has taken over, or for longLease without a word from the database.
+	publishLease = 6 * time.Second
+	longLease    = 30 * time.Second
+	renewEvery   = time.Second
 	pollInterval = 250 * time.Millisecond
 	sweepEvery   = time.Minute
 	// The datasets that one worker publishes for, and merges for, at once.
@@ -46,6 +49,7 @@ type Publisher struct {
 // duty is one kind of task.
 type duty struct {
 	slots int
+	lease time.Duration
 	// pause comes after a task that failed or was postponed.
 	pause time.Duration
 	claim func(limit int) ([]store.WriteTask, error)
@@ -57,13 +61,13 @@ func (p Publisher) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	defer group.Wait()
 	group.Go(func() {
-		p.attend(ctx, duty{slots: publishers, pause: 2 * time.Second, work: p.publish, claim: func(limit int) ([]store.WriteTask, error) {
-			return p.Store.ClaimPublishing(ctx, cmp.Or(p.Gather, defaultGather), lease, limit)
+		p.attend(ctx, duty{slots: publishers, lease: publishLease, pause: 2 * time.Second, work: p.publish, claim: func(limit int) ([]store.WriteTask, error) {
+			return p.Store.ClaimPublishing(ctx, cmp.Or(p.Gather, defaultGather), publishLease, limit)
 		}})
 	})
 	group.Go(func() {
-		p.attend(ctx, duty{slots: mergers, pause: 5 * time.Second, work: p.merge, claim: func(limit int) ([]store.WriteTask, error) {
-			return p.Store.ClaimMerging(ctx, mergeEvery, lease, limit)
+		p.attend(ctx, duty{slots: mergers, lease: longLease, pause: 5 * time.Second, work: p.merge, claim: func(limit int) ([]store.WriteTask, error) {
+			return p.Store.ClaimMerging(ctx, mergeEvery, longLease, limit)
 		}})
 	})
 	for rest(ctx, sweepEvery) {
@@ -111,12 +115,12 @@ func (p Publisher) attend(ctx context.Context, d duty) {
 }
 
 func (p Publisher) carryOut(ctx context.Context, d duty, task store.WriteTask) {
-	held, release := p.hold(ctx, task)
+	held, release := p.hold(ctx, task, d.lease)
 	err := p.perform(held, d, task)
 	interrupted := held.Err() != nil
 	release()
 
-	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), lease)
+	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishLease)
 	defer cancel()
 	switch {
 	case err == nil:
@@ -154,18 +158,18 @@ func (p Publisher) perform(ctx context.Context, d duty, task store.WriteTask) (e
 	return d.work(ctx, client, target)
 }
 
-// hold renews a lease until release is called. The context ends when the lease may have passed to another worker.
-func (p Publisher) hold(parent context.Context, task store.WriteTask) (ctx context.Context, release func()) {
+// hold renews a lease until release is called. The context ends when the lease is lost.
+func (p Publisher) hold(parent context.Context, task store.WriteTask, lease time.Duration) (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancel(parent)
-	expiry := time.AfterFunc(lease, cancel)
+	expiry := time.AfterFunc(longLease, cancel)
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for rest(ctx, lease/6) {
+		for rest(ctx, renewEvery) {
 			asked := time.Now()
 			// A statement that is canceled costs its connection, so the last one is let finish.
-			renewal, done := context.WithTimeout(context.WithoutCancel(ctx), lease)
+			renewal, done := context.WithTimeout(context.WithoutCancel(ctx), publishLease)
 			if held, err := p.Store.RenewWriteTask(renewal, task, lease); held {
-				expiry.Reset(lease - time.Since(asked))
+				expiry.Reset(longLease - time.Since(asked))
 			} else if err == nil {
 				cancel()
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"decant/dataset"
+	"decant/ingest"
 	"decant/ingest/publish"
 	"decant/jobs"
 	"decant/pinot"
@@ -32,6 +33,8 @@ type fixture struct {
 	id, table string
 	client    *pinot.Client
 	written   int64
+	// backfilled is the id below which the rows of the 2nd of March are gone.
+	backfilled int64
 }
 
 func start(t *testing.T, faults ...pinottest.Fault) *fixture {
@@ -93,12 +96,18 @@ func (f *fixture) awaitEachRowOnce() {
 	f.t.Helper()
 	report := f.await(func(r service.WriteReport) bool { return r.Waiting == 0 })
 	assert.Equal(f.t, f.written, report.Published)
+	var want []string
+	for id := range f.written {
+		if id >= f.backfilled || id%3 != 1 {
+			want = append(want, fmt.Sprintf("%d city %d", id, id%7))
+		}
+	}
 	require.EventuallyWithT(f.t, func(t *assert.CollectT) {
 		result, err := f.client.Query(f.t.Context(), "SELECT id, city FROM "+f.table+" ORDER BY id LIMIT 100000")
 		require.NoError(t, err)
-		require.Len(t, result.Rows, int(f.written))
+		require.Len(t, result.Rows, len(want))
 		for i, row := range result.Rows {
-			require.Equal(t, fmt.Sprintf("%d city %d", i, i%7), row[0].Text+" "+row[1].Text)
+			require.Equal(t, want[i], row[0].Text+" "+row[1].Text)
 		}
 	}, servicetest.Patience, 100*time.Millisecond)
 }
@@ -117,8 +126,10 @@ func (f *fixture) entries(state pinot.LineageState) []pinot.LineageEntry {
 
 func (f *fixture) writeUntil(done func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(servicetest.Patience); !done(); f.writeSegment() {
-		require.False(f.t, time.Now().After(deadline), "gave up with the segments %v", f.segments())
+	// The limit is in segments, so that it stretches on a slow machine.
+	for segments := 0; !done(); segments++ {
+		require.Less(f.t, segments, 150, "gave up")
+		f.writeSegment()
 	}
 }
 
@@ -170,6 +181,26 @@ func TestAnUnfinishedBackfillStallsNeitherWritesNorMerges(t *testing.T) {
 	f.awaitEachRowOnce()
 	open := f.entries(pinot.InProgress)
 	assert.True(t, slices.ContainsFunc(open, func(entry pinot.LineageEntry) bool { return entry.ID == id }), "the backfill's entry is left alone")
+}
+
+func TestRowsWrittenDuringABackfillArePublishedAndSurviveIt(t *testing.T) {
+	f := start(t)
+	f.startPublisher()
+	f.writeSegment()
+	f.writeSegment()
+	day, err := ingest.ParseRange("2024-03-02", "2024-03-03")
+	require.NoError(t, err)
+	request := ingest.BackfillRequest{Range: day, Draft: dataset.Spec{Name: f.table}, Review: func(*ingest.Plan) error {
+		f.writeSegment()
+		f.awaitEachRowOnce()
+		return nil
+	}}
+	result, err := ingest.Backfill(t.Context(), f.client, request, ingest.Options{TempDir: t.TempDir()})
+	require.NoError(t, err)
+	assert.Len(t, result.Replaced, 2)
+	f.backfilled = 20
+	f.writeSegment()
+	f.awaitEachRowOnce()
 }
 
 func TestRowsWaitOutAnOutageAndLostRepliesDoubleNothing(t *testing.T) {
