@@ -1,6 +1,8 @@
 package service_test
 
 import (
+	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,6 +59,11 @@ func TestATableWithoutADatasetIsBackfilledAndNeverDropped(t *testing.T) {
 	t.Parallel()
 	table := testenv.TableName(t)
 	u, ctx := start(t, servicetest.Options{}), t.Context()
+	administerPinot(t, http.MethodPost, "/schemas", fmt.Appendf(nil, `{"schemaName": %q,
+		"dimensionFieldSpecs": [{"name": "id", "dataType": "INT"}], "metricFieldSpecs": [{"name": "amount", "dataType": "LONG"}],
+		"dateTimeFieldSpecs": [{"name": "sold_at", "dataType": "STRING", "format": "1:SECONDS:SIMPLE_DATE_FORMAT:yyyy-MM-dd HH:mm:ss", "granularity": "1:SECONDS"}]}`, table))
+	administerPinot(t, http.MethodPost, "/tables", fmt.Appendf(nil, `{"tableName": %[1]q, "tableType": "OFFLINE", "tenants": {}, "metadata": {},
+		"segmentsConfig": {"schemaName": %[1]q, "timeColumnName": "sold_at", "replication": "1"}, "tableIndexConfig": {"loadMode": "MMAP"}}`, table))
 	draft := u.draft(service.DraftInput{}, sales(10, 20, 21))
 	_, err := ingest.Load(ctx, pinotClient(t), u.Inputs(draft.Uploads), dataset.Spec{Name: table}, ingest.Options{})
 	require.NoError(t, err)

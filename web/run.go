@@ -116,10 +116,10 @@ func stepsOf(run service.Run) ([]runStep, int) {
 	switch run.Kind {
 	case service.BackfillRun:
 		steps = []runStep{{ingest.Checking, "List segments"}, {ingest.Reading, "Read"}, {ingest.Building, "Build"},
-			{ingest.Uploading, "Open lineage, push"}, {ingest.Publishing, "Complete"}, {ingest.Verifying, "Verify"}}
+			{ingest.Uploading, "Open and push"}, {ingest.Publishing, "Complete"}, {ingest.Verifying, "Verify"}}
 	case service.UndoRun:
 		steps = []runStep{{ingest.Checking, "List segments"}, {ingest.Building, "Fetch the copies"},
-			{ingest.Uploading, "Open lineage, push"}, {ingest.Publishing, "Complete"}, {ingest.Verifying, "Verify"}}
+			{ingest.Uploading, "Open and push"}, {ingest.Publishing, "Complete"}, {ingest.Verifying, "Verify"}}
 	default:
 		for _, stage := range []ingest.Stage{ingest.Checking, ingest.Reading, ingest.Building, ingest.Uploading, ingest.Publishing, ingest.Verifying} {
 			steps = append(steps, runStep{stage, capital(string(stage))})
