@@ -72,21 +72,30 @@ func (p *publication) takeOver(ctx context.Context, entry pinot.LineageEntry) er
 	own.Digest, notice.Digest = p.Attempt.Digest, digestIn(entry.To[0])
 	sending, cancel := outlive(ctx, p.grace)
 	defer cancel()
-	name := notice.SegmentName(0, "", "")
-	_, refusal := p.client.StartReplace(sending, p.table, nil, []string{name, own.SegmentName(1, "", "")})
-	lineage, err := p.client.Lineage(sending, p.table)
-	if err != nil {
+	id, err := p.openNotice(sending, []string{notice.SegmentName(0, "", ""), own.SegmentName(1, "", "")})
+	if id == "" {
 		return err
 	}
-	at := slices.IndexFunc(lineage, func(e pinot.LineageEntry) bool { return slices.Contains(e.To, name) })
-	if at < 0 {
-		return refusal
-	}
 	err = p.revertRival(sending, entry.ID)
-	if unclosed := p.revert(sending, lineage[at].ID); err == nil {
+	if unclosed := p.revert(sending, id); err == nil {
 		return unclosed
 	}
 	return err
+}
+
+// openNotice returns the id of the entry for these names, or "" if Pinot has none after some tries.
+func (p *publication) openNotice(ctx context.Context, names []string) (id string, refusal error) {
+	for range lineageTries {
+		_, refusal = p.client.StartReplace(ctx, p.table, nil, names)
+		lineage, err := p.client.Lineage(ctx, p.table)
+		if err != nil {
+			return "", err
+		}
+		if at := slices.IndexFunc(lineage, func(e pinot.LineageEntry) bool { return slices.Contains(e.To, names[0]) }); at >= 0 {
+			return lineage[at].ID, nil
+		}
+	}
+	return "", refusal
 }
 
 // addPlaceholder gives a removal a segment without rows to put in place, since 0.11 takes no entry without one and
