@@ -65,7 +65,7 @@ func (b *backfill) plan(ctx context.Context) (*prepared, error) {
 		p.release()
 		return nil, err
 	}
-	p.Warnings = slices.Concat([]string{}, b.result.Warnings, p.notes, p.Boundary.warnings(spec.Name))
+	p.Warnings = append([]string{}, slices.Concat(b.result.Warnings, p.notes, p.Boundary.warnings(spec.Name))...)
 	return p, nil
 }
 
