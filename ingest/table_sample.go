@@ -13,11 +13,11 @@ import (
 	"decant/pinot"
 )
 
-// The bounds of a sample that a broker is asked for. The stride bounds the rows that servers pass over for it.
+// The bounds of a sample that a broker is asked for. The last bounds the rows that servers pass over for it.
 const (
-	tableSampleRows   = 20_000
-	tableSampleCells  = 400_000
-	tableSampleStride = 997
+	tableSampleRows    = 20_000
+	tableSampleCells   = 400_000
+	mostRowsPerSampled = 1000
 )
 
 // SampleTable asks Pinot for what advice needs to know of the rows in a resolved Spec's table.
@@ -37,8 +37,11 @@ func SampleTable(ctx context.Context, client *pinot.Client, spec dataset.Spec) (
 	}
 	data.Rows = counted.Cost.Rows
 	rows := int64(min(tableSampleRows, max(tableSampleCells/len(columns), 1)))
-	stride := min((data.Rows/rows+min(data.Rows/rows, 1))|1, tableSampleStride) // odd, since data often cycles by even numbers
-	result, err := client.Query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE MOD($docId, %d) = 0 LIMIT %d", strings.Join(selected, ", "), pinot.Quote(spec.Name), stride, rows))
+	// Steps of the golden ratio around a prime spread the sample evenly, also over data that cycles.
+	const step, prime = 6185, 10_007
+	share := max(prime*rows/max(data.Rows, rows), prime/mostRowsPerSampled)
+	result, err := client.Query(ctx, fmt.Sprintf("SELECT %s FROM %s WHERE MOD($docId * %d, %d) < %d LIMIT %d",
+		strings.Join(selected, ", "), pinot.Quote(spec.Name), step, prime, share, rows))
 	if err != nil {
 		return data, err
 	}

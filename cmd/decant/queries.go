@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,7 +40,7 @@ func addQueries(spec *dataset.Spec, path string) error {
 	given := &spec.Table.Advice
 	given.Queries, given.Settled = append(given.Queries, statements...), false
 	_, err = workload.ParseAll(given.Queries)
-	return err
+	return cmp.Or(given.Validate(), err)
 }
 
 // warnOfUnusedQueries is for a load into a table that was there before.
