@@ -6,10 +6,10 @@ LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
-.PHONY: help dev emulators test quick lint generate verify bench fuzz locks
+.PHONY: help dev emulators test quick lint generate verify bench bench-indexes fuzz locks
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' Makefile
 
 dev: generate ## Run the whole product on this machine
 	go run ./cmd/decant up $(ARGS)
@@ -39,6 +39,9 @@ verify: ## Fail if generated files or go.mod are stale
 
 bench: ## Time decant build beside Pinot's own ingestion job
 	go run ./bench $(ARGS)
+
+bench-indexes: ## Compare index advice with no indexes and with Pinot's recommender
+	go run ./testenv/run -v -count=1 ./bench/indexes
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; git grep --untracked -oE '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \

@@ -18,6 +18,9 @@ const (
 	trialScale = 8
 )
 
+// rowsToCome is how many rows each of a stream's sample is taken to stand for.
+const rowsToCome = 100
+
 // settle completes the findings with what only the mapped rows show: duplicate keys, and advice for a new table.
 func (s *survey) settle(ctx context.Context, p pass, f *findings) error {
 	if len(f.outlets()) == 0 || len(f.problems()) > 0 {
@@ -71,7 +74,9 @@ func (s *survey) adviceData(f *findings) advice.Data {
 		}
 		data.Open[column.Name] = given.Encoding == "" && given.Codec == ""
 	}
-	if f.sampled { // compressed input has more rows than this
+	if (f.Spec.IsStream() || f.Spec.Writes.Enabled) && len(f.Spec.Table.Advice.Queries) > 0 {
+		data.Rows *= rowsToCome
+	} else if f.sampled { // compressed input has more rows than this
 		data.Rows = max(data.Rows, int64(float64(data.Rows)*float64(totalSize(f.inputs))/sampleBytes))
 	}
 	return data

@@ -58,6 +58,9 @@ func positiveInt(n int) string {
 	return strconv.Itoa(n)
 }
 
+// hasBudget is false where Decant does not read every row before the table gets it.
+func (w *Wizard) hasBudget() bool { return !w.fed() && w.Draft.Spec.Sync.Engine != dataset.Minion }
+
 func (w *Wizard) budget() string {
 	budget, err := dataset.ParseBudget(w.Draft.Spec.Mapping.MaxRejected)
 	if err != nil {

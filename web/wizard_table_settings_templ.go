@@ -65,7 +65,7 @@ func indexesCard(w *Wizard) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if queries := len(w.Draft.Spec.Table.Advice.Queries); queries == 0 {
+		if len(w.Draft.Spec.Table.Advice.Queries) == 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"hint\">Paste your queries to have the table shaped for them.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -104,7 +104,9 @@ func (t tally) distinctAmong(draws float64) (distinct float64) {
 		}
 	}
 	once := t.seen[1]
-	if unseen := once * (once - 1) / (2 * (t.seen[2] + 1)); draws > n && unseen > 0 {
+	if draws > n && once > n/2 && t.seen[2] == 0 {
+		distinct += (draws - n) * once / n // nothing hints at an end to the values
+	} else if unseen := once * (once - 1) / (2 * (t.seen[2] + 1)); draws > n && unseen > 0 {
 		distinct += unseen * (1 - math.Pow(1-once/(n*unseen+once), draws-n))
 	}
 	return max(distinct, 1)
