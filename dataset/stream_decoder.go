@@ -38,6 +38,9 @@ func (b *streamSettings) addDecoder(registry *stream.Registry) {
 	b.needPlugin(decoder.plugin, "stream.format.encoding", "decode these messages", ", or write the messages as plain JSON")
 	switch {
 	case format.Framed:
+		if !b.cluster.has("pinot-json") {
+			b.table.UnseenPlugin = decoder.plugin
+		}
 		b.addRegistry(prop, registry)
 	case format.Encoding == stream.CSV:
 		delimiter := cmp.Or(format.Delimiter, ",")

@@ -39,6 +39,8 @@ type RealtimeTable struct {
 	// Secrets must appear in nothing that a person sees. InClear says that the Config has some of them.
 	Secrets []string
 	InClear bool
+	// UnseenPlugin is one that the table needs, that not every cluster has, and that this one would not list.
+	UnseenPlugin string
 	// Variables must be set for every controller and server.
 	Variables []Variable
 }

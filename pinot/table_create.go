@@ -109,6 +109,9 @@ func (c *Client) addTable(ctx context.Context, config TableConfig, waiting func(
 			return failure
 		}
 		err := Poll(ctx, patience, func() (bool, error) { return c.isCreated(ctx, config) })
+		if err == nil && statusOf(failure) == http.StatusInternalServerError {
+			return c.announce(ctx, config)
+		}
 		if !errors.Is(err, ErrGaveUp) {
 			return err
 		}

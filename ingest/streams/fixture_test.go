@@ -2,6 +2,7 @@ package streams_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,6 +25,14 @@ import (
 )
 
 const patience = 3 * time.Minute
+
+// TestMain runs more tests side by side than there are cores, since they mostly wait for Pinot.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // fixture is a stream and the table that a test makes of it, on the real Pinot.
 type fixture struct {

@@ -113,10 +113,11 @@ func (l *look) judgePartitions(ctx context.Context) {
 	if found, names := l.where(func(p Partition) bool {
 		return l.isStuck(p) && (p.State == Sealed || p.State == Unassigned) && !l.awaitsParent(p)
 	}); len(found) > 0 {
-		l.report("not_consumed", Failing, Resume, Explanation{
-			Cause: "Messages wait in " + names + ", for which Pinot has no consumer.",
-			Step:  "Resume, which has Pinot look for new and stopped partitions now, not within the hour.",
-		})
+		step := "Resume, which has Pinot look for new and stopped partitions now, not within the hour."
+		if len(l.stream[found[0].ID].Parents) > 0 {
+			step += " Pinot 0.11 may never take up the shards that follow a split or a merge. If this stays, upgrade Pinot, or make the table again."
+		}
+		l.report("not_consumed", Failing, Resume, Explanation{Cause: "Messages wait in " + names + ", for which Pinot has no consumer.", Step: step})
 	}
 	if found, names := l.where(l.isFallingBehind); len(found) > 0 {
 		l.report("behind", Warning, "", Explanation{
@@ -197,8 +198,12 @@ func (l *look) judgeLosses(ctx context.Context) {
 		if p := l.partition(last.Partition); p != nil && p.State != Consuming && p.State != Starting {
 			action, step = Resume, "Resume, to go on with the oldest message that is left."
 		}
+		among := "at "
+		if lost > last.To-last.From {
+			among = "the latest at "
+		}
 		l.report("gap", Warning, action, Explanation{
-			Cause: fmt.Sprintf("The stream deleted %s before Pinot read them: offsets %d to %d of partition %d were the last.", wording.Count(lost, "message", "messages"), last.From, last.To-1, last.Partition),
+			Cause: fmt.Sprintf("The stream deleted %s before Pinot read them, %soffsets %d to %d of partition %d.", wording.Count(lost, "message", "messages"), among, last.From, last.To-1, last.Partition),
 			Step:  step,
 		})
 	}

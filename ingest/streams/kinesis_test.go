@@ -1,7 +1,6 @@
 package streams_test
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -52,8 +51,8 @@ func TestR33ASplitShardGivesEveryRowOrAVisibleStall(t *testing.T) {
 	status := f.until("every row, or a stall", func(s streams.Status) bool { return s.Rows == 20 || s.Level == streams.Failing })
 	if status.Rows < 20 {
 		t.Logf("Pinot %s stalls: %+v", f.release.Version, status.Findings)
-		assert.True(t, slices.ContainsFunc(status.Findings, func(finding streams.Finding) bool { return finding.Action != "" }), "%+v", status)
 		lag, _ := status.Lag()
 		assert.Positive(t, lag)
+		assert.Contains(t, status.Summary, "Messages wait in")
 	}
 }

@@ -39,6 +39,10 @@ func (t Table) Review(ctx context.Context) (Findings, error) {
 		return f, err
 	}
 	t.addWarnings(&f)
+	if table.UnseenPlugin != "" {
+		f.Warnings = append(f.Warnings, "These messages need the plugin "+table.UnseenPlugin+", and this cluster does not list its plugins. "+
+			"If its servers lack that one, the run says so and removes the table again.")
+	}
 	if err := client.Validate(ctx, t.Spec.Schema(), table.Config); err != nil {
 		return f, err
 	}

@@ -110,7 +110,7 @@ func TestR32DeletedMessagesAreCountedAndConsumptionRecovers(t *testing.T) {
 	f.broker.DeleteBefore(t, f.topic, 0, 30)
 
 	finding := f.finding("gap")
-	assert.Contains(t, finding.Cause, "deleted 20 messages before Pinot read them: offsets 10 to 29 of partition 0")
+	assert.Contains(t, finding.Cause, "deleted 20 messages before Pinot read them, at offsets 10 to 29 of partition 0")
 	require.Equal(t, streams.Resume, finding.Action)
 	f.do(finding.Action)
 	assert.Len(t, f.caughtUp(15).Gaps, 1)
