@@ -2,6 +2,7 @@ package handlers_test
 
 import (
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -28,7 +29,7 @@ func awaitCount(t *testing.T, want int64, sql string) {
 
 func TestBrowserGoesFromPastedRowsToAWorkingCurlLine(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("curl"); err != nil {
+	if _, err := exec.LookPath("curl"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("curl is not installed")
 	}
 	table, app := testenv.TableName(t), servicetest.Start(t)

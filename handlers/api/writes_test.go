@@ -143,20 +143,20 @@ func TestALargeBodyGives413AndALongBacklog429(t *testing.T) {
 }
 
 func TestTheRateHoldsOverAllServers(t *testing.T) {
-	limits := service.WriteLimits{RequestsPerSecond: 2}
+	limits := service.WriteLimits{RequestsPerSecond: 1}
 	w := startWriter(t, limits)
 	second, err := service.New(w.Resources, service.Options{Writes: limits})
 	require.NoError(t, err)
 	var refusal writeReply
 	began := time.Now()
-	for range 10 {
+	for round := 0; round < 10 || refusal.status == 0 && time.Since(began) < servicetest.Patience; round++ {
 		if reply := w.post("", strings.NewReader(`{"n":1}`)); reply.status != http.StatusOK {
 			refusal = reply
 		}
 		_, _ = second.WriteRows(t.Context(), w.Admin, strings.TrimPrefix(w.path, "datasets/"), service.WriteInput{Body: strings.NewReader(`{"n":1}`)})
 	}
-	allowed := 2 + int64(2*time.Since(began).Seconds())
+	allowed := 1 + int64(time.Since(began).Seconds())
 	assert.Equal(t, []string{"429", "1"}, []string{fmt.Sprint(refusal.status), refusal.retryAfter})
 	accepted := w.report().Accepted
-	assert.True(t, accepted >= 2 && accepted <= allowed, "%d were accepted, and %d allowed", accepted, allowed)
+	assert.True(t, accepted >= 1 && accepted <= allowed, "%d were accepted, and %d allowed", accepted, allowed)
 }
