@@ -1,21 +1,18 @@
 package connectors
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"syscall"
+	"strconv"
 	"time"
-)
 
-// ErrMetadataAddress is why a connection to a cloud's metadata service is refused. Whatever is there speaks for the
-// server's own identity, and no source lives there.
-var ErrMetadataAddress = errors.New("the address is link-local or that of a cloud's metadata service")
+	"decant/network"
+)
 
 // Endpoint is an HTTP service that a connection reaches.
 type Endpoint struct {
@@ -49,36 +46,29 @@ func WithoutRedirects(transport http.RoundTripper) *http.Client {
 }
 
 func (e Endpoint) proxy(request *http.Request) (*url.URL, error) {
-	// The dialer would see only the proxy's address.
-	if address, err := netip.ParseAddr(request.URL.Hostname()); err == nil && isMetadataAddress(address) {
-		return nil, ErrMetadataAddress
+	choose := e.Proxy
+	if choose == nil {
+		choose = http.ProxyFromEnvironment
 	}
-	if e.Proxy != nil {
-		return e.Proxy(request)
+	proxy, err := choose(request)
+	if proxy == nil {
+		return nil, err
 	}
-	return http.ProxyFromEnvironment(request)
+	// The dialer will see only the proxy's address.
+	port, _ := strconv.ParseUint(portOf(request.URL), 10, 16) // A port that is no number is refused by the proxy.
+	if err := network.CheckHost(request.Context(), network.Server{Host: request.URL.Hostname(), Port: uint16(port)}); err != nil {
+		return nil, err
+	}
+	return proxy, nil
 }
 
-func (e Endpoint) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: 10 * time.Second, Resolver: e.Resolver, Control: refuseMetadata}
-	return dialer.DialContext(ctx, network, address)
+func portOf(address *url.URL) string {
+	usual := map[string]string{"http": "80", "https": "443"}
+	return cmp.Or(address.Port(), usual[address.Scheme], "1080")
 }
 
-// refuseMetadata sees the address after resolution, so a name cannot stand in for it.
-func refuseMetadata(_, address string, _ syscall.RawConn) error {
-	if resolved, err := netip.ParseAddrPort(address); err == nil && isMetadataAddress(resolved.Addr()) {
-		return ErrMetadataAddress
-	}
-	return nil
-}
-
-func isMetadataAddress(address netip.Addr) bool {
-	address = address.Unmap().WithZone("")
-	switch address.String() {
-	case "fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254", "100.100.100.200":
-		return true
-	}
-	return address.IsLinkLocalUnicast()
+func (e Endpoint) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	return network.Dial(ctx, e.Resolver, address)
 }
 
 // CheckURL is the Check of a setting that holds an http or https address.

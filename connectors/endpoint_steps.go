@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"syscall"
 	"time"
+
+	"decant/network"
 )
 
 // Steps returns the name, port and TLS steps of a test. Behind a proxy the first two are about the proxy, which
@@ -30,16 +32,17 @@ func (e Endpoint) firstHop() (hop *url.URL, title string, err error) {
 	return e.URL, "", err
 }
 
-func metadataFailure(host string) Check {
-	return Fail(host+" is a link-local or cloud metadata address, which Decant does not connect to.", "Enter the address of the source itself.")
+func refused(host string, err error) Check {
+	refusal := network.Refused(err)
+	return Fail(refusal.Sentence(host), refusal.Remedy)
 }
 
 func (e Endpoint) checkName(ctx context.Context) Check {
 	hop, title, err := e.firstHop()
 	host := hop.Hostname()
 	switch {
-	case errors.Is(err, ErrMetadataAddress):
-		return metadataFailure(host)
+	case network.Refused(err) != nil:
+		return refused(host, err)
 	case err != nil:
 		return Fail("This server's proxy setting is not an address.", "Ask an administrator to correct HTTPS_PROXY or HTTP_PROXY.")
 	case net.ParseIP(host) != nil:
@@ -58,15 +61,14 @@ func (e Endpoint) checkName(ctx context.Context) Check {
 
 func (e Endpoint) checkPort(ctx context.Context) Check {
 	hop, title, _ := e.firstHop()
-	usual := map[string]string{"http": "80", "https": "443"}
-	address := net.JoinHostPort(hop.Hostname(), cmp.Or(hop.Port(), usual[hop.Scheme], "1080"))
+	address := net.JoinHostPort(hop.Hostname(), portOf(hop))
 	conn, err := e.dial(ctx, "tcp", address)
 	switch {
 	case err == nil:
 		_ = conn.Close()
 		return Pass("%s%s accepts connections.", title, address)
-	case errors.Is(err, ErrMetadataAddress):
-		return metadataFailure(hop.Hostname())
+	case network.Refused(err) != nil:
+		return refused(address, err)
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return Fail(title+address+" refused the connection.", "Check the port, and that the service is running.")
 	}

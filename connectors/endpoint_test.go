@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -111,13 +110,4 @@ func TestAStageThatHangsIsCutShort(t *testing.T) {
 		assert.Equal(t, networkStageTime, time.Since(start))
 		assert.Equal(t, []Verdict{Failed, Skipped}, []Verdict{checks[1].Verdict, checks[5].Verdict})
 	})
-}
-
-// This only classifies addresses: nothing is dialed.
-func TestMetadataAddressesAreKnown(t *testing.T) {
-	for address, want := range map[string]bool{
-		"169.254.1.1": true, "::ffff:169.254.1.1": true, "fe80::1%eth0": true, "fd00:ec2::254": true, "127.0.0.1": false, "10.0.0.1": false, "fd00::1": false,
-	} {
-		assert.Equal(t, want, isMetadataAddress(netip.MustParseAddr(address)), address)
-	}
 }

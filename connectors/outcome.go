@@ -18,7 +18,7 @@ func Outcome(err error, passed string) Check {
 	return Fail(message, "Check the connection's settings.")
 }
 
-// Dial opens a TCP connection for a source that does not speak HTTP. It uses no proxy, and refuses a metadata address.
+// Dial opens a TCP connection for a source that does not speak HTTP. It uses no proxy, and follows the network rules.
 func Dial(ctx context.Context, address string) (net.Conn, error) {
 	return Endpoint{}.dial(ctx, "tcp", address)
 }

@@ -101,6 +101,7 @@ func (s *server) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer s.Store.Close()
+	s.guardNetwork(s.Store)
 	svc, err := service.New(s.Resources, service.Options{
 		AdminToken: strings.TrimSpace(os.Getenv(adminTokenVariable)), MaxUploadBytes: s.maxUploadMB << 20, Writes: s.writes.limits(),
 	})

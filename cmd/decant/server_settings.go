@@ -42,6 +42,7 @@ type serverSettings struct {
 	concurrency          int
 	undoHours            uint16
 	scaleSettings
+	networkSettings
 	allowAmbient bool
 	writes       writeSettings
 }
@@ -56,6 +57,7 @@ func (s *serverSettings) addStorageFlags(cmd *cobra.Command) {
 func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 	s.addStorageFlags(cmd)
 	s.addScaleFlags(cmd)
+	s.addNetworkFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.allowAmbient, "allow-ambient-credentials", false, "let connections use this machine's own cloud identity")
 	flags.StringVar(&s.logLevel, "log-level", logLevel, "least `level` to log: debug, info, warn or error")

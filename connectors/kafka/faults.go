@@ -13,6 +13,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"decant/connectors"
+	"decant/network"
 	"decant/problem"
 	"decant/stream"
 	"decant/wording"
@@ -24,8 +25,8 @@ func unreachable(address string, err error) error {
 	host, _, _ := net.SplitHostPort(address)
 	dns, lookUpFailed := errors.AsType[*net.DNSError](err)
 	switch {
-	case errors.Is(err, connectors.ErrMetadataAddress):
-		return problem.New(problem.Invalid, "%s is a link-local or cloud metadata address, which Decant does not connect to. Enter the address of a broker.", host)
+	case network.Refused(err) != nil:
+		return problem.New(problem.Invalid, "%s %s", network.Refused(err).Sentence(host), network.Refused(err).Remedy)
 	case lookUpFailed && dns.IsNotFound:
 		return problem.New(problem.Invalid, "%s is not a known name. Check its spelling, and that the DNS of the machine that runs Decant knows it.", host)
 	case lookUpFailed:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -19,6 +18,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl/scram"
 
 	"decant/connectors"
+	"decant/network"
 	"decant/problem"
 	"decant/stream"
 	"decant/wording"
@@ -104,7 +104,7 @@ func (b *bearer) fetchToken(ctx context.Context) error {
 	request.Close = true
 	response, err := b.endpoint.Transport().RoundTrip(request)
 	switch {
-	case connectors.IsTLSFault(err) || errors.Is(err, connectors.ErrMetadataAddress):
+	case connectors.IsTLSFault(err) || network.Refused(err) != nil:
 		return problem.New(problem.Invalid, "No trusted connection to the token endpoint could be made (%s). Check its address and the CA certificate.", err)
 	case err != nil:
 		return problem.New(problem.Unavailable, "The token endpoint could not be reached (%s). Check its address, and try again.", err)

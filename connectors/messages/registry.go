@@ -15,6 +15,7 @@ import (
 	"decant/connectors"
 	"decant/formats/avro"
 	"decant/formats/protobuf"
+	"decant/network"
 	"decant/problem"
 	"decant/stream"
 	"decant/wording"
@@ -168,8 +169,8 @@ func (r *Registry) explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return connectors.Interrupted(ctx)
-	case errors.Is(err, connectors.ErrMetadataAddress):
-		return fault(problem.Invalid, "The Schema Registry's address is link-local or that of a cloud's metadata service. Enter the registry's own.")
+	case network.Refused(err) != nil:
+		return fault(problem.Invalid, "%s %s", network.Refused(err).Sentence("The Schema Registry's address"), network.Refused(err).Remedy)
 	case connectors.IsTLSFault(err):
 		return fault(problem.Invalid, "No trusted, encrypted connection to the Schema Registry could be made. Check its address, and add its CA certificate if that is a private one.")
 	case unanswered:

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"decant/connectors"
+	"decant/network"
 	"decant/problem"
 )
 
@@ -20,8 +21,8 @@ func Unreachable(err error, scrubber connectors.Scrubber) error {
 	cause := scrubber.Error(err)
 	dns, _ := errors.AsType[*net.DNSError](err)
 	switch {
-	case errors.Is(err, connectors.ErrMetadataAddress):
-		return Fault(problem.Invalid, "The endpoint is a link-local or cloud metadata address, which Decant does not connect to.", "Enter the store's own address.", cause)
+	case network.Refused(err) != nil:
+		return Fault(problem.Invalid, network.Refused(err).Sentence("The endpoint"), network.Refused(err).Remedy, cause)
 	case connectors.IsTLSFault(err):
 		return Fault(problem.Invalid, "No trusted, encrypted connection to the store could be made.", runTest, cause)
 	case dns != nil && dns.IsNotFound:

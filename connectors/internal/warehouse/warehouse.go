@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"decant/connectors"
+	"decant/network"
 	"decant/problem"
 	"decant/wording"
 )
@@ -61,7 +62,10 @@ func Unreachable(service string, err error) *problem.Error {
 		err = request.Err
 	}
 	cause := service + " did not answer: " + err.Error()
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, connectors.ErrMetadataAddress) {
+	if refusal := network.Refused(err); refusal != nil {
+		return Fault(problem.Invalid, refusal.Sentence("The address of "+service), refusal.Remedy)
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return Fault(problem.Invalid, cause, "Check the connection's address.")
 	}
 	return Fault(problem.Unavailable, cause, "Try again, and test the connection if it goes on.")
