@@ -39,6 +39,8 @@ type Capabilities struct {
 	UpsertDeletes bool `json:"upsert_deletes"`
 	// Kafka3Plugin: the release has a consumer built on the Kafka 3 client.
 	Kafka3Plugin bool `json:"kafka3_plugin"`
+	// ConfluentProtobufPlugin: the decoder of framed Protobuf has a plugin of its own.
+	ConfluentProtobufPlugin bool `json:"confluent_protobuf_plugin"`
 	// StreamVariables: a stream's settings can name environment variables, whose values the controller does not show.
 	StreamVariables bool `json:"stream_variables"`
 	// KeepsFlattenedObjects: an object can still be stored whole after its keys have been flattened.
@@ -58,7 +60,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0), ValidDocBitmaps: since(1, 1), MovableTimeBoundary: since(1, 0),
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
-		StreamVariables: since(1, 3), KeepsFlattenedObjects: since(1, 5),
+		StreamVariables: since(1, 3), ConfluentProtobufPlugin: since(1, 4), KeepsFlattenedObjects: since(1, 5),
 		MinionReaderOptions: since(1, 5), MinionSignsIn: since(1, 5),
 	}, nil
 }
