@@ -34,6 +34,9 @@ func (b *streamSettings) addDecoder(registry *stream.Registry) {
 		b.faults.Add("stream.format.encoding", "Pinot has no decoder for these messages. Choose JSON, Avro, Protobuf, or CSV without a Schema Registry.")
 		return
 	}
+	if format.Framed && format.Encoding == stream.Protobuf && b.cluster.ConfluentProtobufPlugin {
+		decoder.plugin = "pinot-confluent-protobuf"
+	}
 	b.values[b.prefix+"decoder.class.name"] = "org.apache.pinot.plugin.inputformat." + decoder.class
 	b.needPlugin(decoder.plugin, "stream.format.encoding", "decode these messages", ", or write the messages as plain JSON")
 	switch {
