@@ -46,7 +46,7 @@ func Fingerprint(bitmap *roaring.Bitmap) (crc uint32) {
 // readBitmap reads portable Roaring from the start of data, and returns what follows it.
 //
 // The library trusts its input, and its Validate refuses the wasteful runs that Java leaves after removals. So the
-// ids are checked one by one as they are copied.
+// ids of what it refuses are checked one by one as they are copied. The bitmap may share memory with data.
 func readBitmap(data []byte) (bitmap *roaring.Bitmap, rest []byte, err error) {
 	damaged := func() error {
 		return problem.New(problem.BadInput, "It does not start with a whole Roaring bitmap.")
@@ -64,6 +64,9 @@ func readBitmap(data []byte) (bitmap *roaring.Bitmap, rest []byte, err error) {
 	stated := raw.GetCardinality()
 	if stated > maxDocIDs {
 		return nil, nil, problem.New(problem.Limit, "It holds more than the limit of %s doc ids.", wording.Number(maxDocIDs))
+	}
+	if raw.Validate() == nil {
+		return raw, data[size:], nil
 	}
 	bitmap = roaring.New()
 	var ids [idBatch]uint32

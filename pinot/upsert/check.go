@@ -116,21 +116,21 @@ func (c *checker) compare(ctx context.Context, sealed []placed) ([]Segment, erro
 	if err := c.openServers(ctx, sealed); err != nil {
 		return nil, err
 	}
-	live, err := c.compareLive(ctx, sealed)
-	if err != nil {
-		return nil, err
-	}
-	if c.bitmaps {
-		c.options.Progress("Comparing snapshots.")
-	}
-	err = c.each(ctx, len(sealed), func(i int) {
-		segments[i] = Segment{Name: sealed[i].name, Partition: sealed[i].partition, Comparison: live[i]}
-		for _, kind := range c.snapshotTypes() {
-			segments[i].Snapshots = append(segments[i].Snapshots, c.compareSnapshots(ctx, sealed[i], kind))
+	live, err := c.compareLive(ctx, sealed, func() error {
+		if c.bitmaps {
+			c.options.Progress("Comparing snapshots.")
 		}
+		return c.each(ctx, len(sealed), func(i int) {
+			for _, kind := range c.snapshotTypes() {
+				segments[i].Snapshots = append(segments[i].Snapshots, c.compareSnapshots(ctx, sealed[i], kind))
+			}
+		})
 	})
 	if err != nil {
 		return nil, err
+	}
+	for i, segment := range sealed {
+		segments[i].Name, segments[i].Partition, segments[i].Comparison = segment.name, segment.partition, live[i]
 	}
 	if segments, err = c.withoutDeleted(ctx, segments); err != nil {
 		return nil, err

@@ -381,7 +381,7 @@ func TestRequestsInFlightAreBounded(t *testing.T) {
 	assert.LessOrEqual(t, mock.PeakInFlight.Load(), int64(upsert.MaxInFlight))
 }
 
-// The time includes the mocks' own work, and the two seconds between three looks at the one segment that differs.
+// The time includes the mocks' own work, and the pauses between three looks at the one segment that differs.
 func BenchmarkCheck10000Segments(b *testing.B) {
 	for _, diagnostics := range []bool{true, false} {
 		b.Run(fmt.Sprintf("diagnostics=%t", diagnostics), func(b *testing.B) {

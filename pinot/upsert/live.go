@@ -35,21 +35,23 @@ type suspect struct {
 	result *Comparison
 }
 
-// compareLive returns, for each segment, the worst verdict on its bitmaps in memory.
-func (c *checker) compareLive(ctx context.Context, segments []placed) ([]Comparison, error) {
+// compareLive returns, for each segment, the worst verdict on its bitmaps in memory. It calls meanwhile after the
+// first look, so that other work fills the pause before the second.
+func (c *checker) compareLive(ctx context.Context, segments []placed, meanwhile func() error) ([]Comparison, error) {
 	kinds := c.liveTypes()
 	results := make([]Comparison, len(segments)*len(kinds))
 	open := make([]*suspect, len(results))
 	for i := range open {
 		open[i] = &suspect{segment: segments[i/len(kinds)], kind: kinds[i%len(kinds)], result: &results[i]}
 	}
+	var settled <-chan time.Time
 	for round := 1; len(open) > 0; round++ {
 		if round > 1 {
 			c.options.Progress("Looking again at " + wording.Count(len(open), "difference", "differences") + ".")
 			// A replica's offset moves only after the message has taken effect.
 			select {
 			case <-ctx.Done():
-			case <-time.After(c.options.Settle):
+			case <-settled:
 			}
 		}
 		if err := c.catchUp(ctx); err != nil {
@@ -65,6 +67,11 @@ func (c *checker) compareLive(ctx context.Context, segments []placed) ([]Compari
 			return nil, err
 		}
 		open = slices.DeleteFunc(open, func(s *suspect) bool { return s.result.Verdict != "" })
+		if settled = time.After(c.options.Settle); round == 1 {
+			if err := meanwhile(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	worst := make([]Comparison, len(segments))
 	for i := range worst {

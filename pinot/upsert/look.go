@@ -76,6 +76,12 @@ func (l *look) compareDocIDs() {
 	}
 	l.basis = DocIDs
 	shared := sides[0].valid
+	if !slices.ContainsFunc(sides[1:], func(s *side) bool { return !s.valid.Equals(shared) }) {
+		for _, s := range sides {
+			s.only = roaring.New()
+		}
+		return
+	}
 	for _, s := range sides[1:] {
 		shared = roaring.And(shared, s.valid)
 	}
