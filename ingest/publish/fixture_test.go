@@ -39,6 +39,11 @@ func newFixture(t *testing.T) *fixture {
 		Ingestion: &pinot.IngestionConfig{Batch: &pinot.BatchIngestionConfig{SegmentIngestionType: pinot.Append}},
 	}
 	require.NoError(t, f.client.CreateTable(t.Context(), schema, config, nil))
+	// The broker learns of a table a moment after the controller.
+	require.NoError(t, pinot.Poll(t.Context(), time.Minute, func() (bool, error) {
+		_, err := f.count(t.Context())
+		return err == nil, nil
+	}))
 	return f
 }
 

@@ -71,6 +71,10 @@ func TestHoldingsListsVisibleSegmentsOfAnyTool(t *testing.T) {
 	holdings, err := Holdings(t.Context(), f.client, f.table)
 	require.NoError(t, err)
 	ours := request.Segments[0]
+	for i := range holdings {
+		require.NotEmpty(t, holdings[i].CRC)
+		holdings[i].CRC = ""
+	}
 	assert.Equal(t, []Holding{
 		{Name: foreign.Name, Rows: rowsPerFile, Bytes: foreign.Bytes, StartTime: segment.MinTime, EndTime: segment.MinTime + rowsPerFile - 1},
 		{
