@@ -15,7 +15,7 @@ import (
 // A trial reads more of the input than a preview does, and keeps more of it.
 const (
 	trialBytes = 32 << 20
-	trialScale = 8
+	trialScale = 64
 )
 
 // rowsToCome is how many rows each of a stream's sample is taken to stand for.
@@ -56,7 +56,7 @@ func (o *outcome) sample(scale int) advice.Data {
 }
 
 func (s *survey) adviceData(f *findings) advice.Data {
-	data := f.sample(1)
+	data := f.sample(advice.ScaleFor(f.Spec.Table))
 	limits := segmentLimits(f.Spec.Table)
 	data.SegmentRows, data.SegmentBytes, data.Distinct, data.Open = limits.Rows, limits.Bytes, map[string]int64{}, map[string]bool{}
 	for i, column := range f.Spec.Mapping.Columns {

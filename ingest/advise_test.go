@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,4 +77,14 @@ func TestTheClusterJudgesOverridesAndTenants(t *testing.T) {
 	assert.ErrorContains(t, check("{overrides: {query: {timeoutMillis: 5}}}"), "query/timeoutMillis")
 	assert.ErrorContains(t, check("{overrides: {quotas: {}}}"), "/quotas")
 	assert.ErrorContains(t, check("{tenants: {server: Gold}}"), "no server tenant named Gold")
+}
+
+func TestAdvisedPartitioningCutsTheSegments(t *testing.T) {
+	content := lines("account", 1_000_000, func(i int) string { return strconv.Itoa(i * 7 % 5000) })
+	spec := parseSpec(t, `{name: t, table: {advice: {queries: ["SELECT account FROM t WHERE account = 7"]}}}`)
+	result, err := ingest.Build(t.Context(), files(t, content), spec, t.TempDir(), ingest.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, dataset.Partition{Column: "account", Count: 4}, result.Spec.Table.Partition)
+	assert.Len(t, result.Segments, 4)
+	assert.EqualValues(t, 1_000_000, result.Receipt.Loaded)
 }

@@ -40,7 +40,7 @@ type keyedRow struct {
 const keySeparator = "\x00"
 
 func newWatch(spec dataset.Spec) *watch {
-	w := &watch{counted: map[int]int64{}}
+	w := &watch{sampler: advice.Sampler{Scale: advice.ScaleFor(spec.Table)}, counted: map[int]int64{}}
 	for i, column := range spec.Mapping.Stored() {
 		if spec.Table.Dimension && slices.Contains(spec.Table.PrimaryKey, column.Name) && !column.MultiValue {
 			w.keyColumns = append(w.keyColumns, i)

@@ -50,7 +50,7 @@ func newSchemas() schemas {
 	return schemas{named: map[string]*schema{}, known: map[reflect.Type]*schema{
 		reflect.TypeFor[time.Time]():           {Type: "string", Format: "date-time"},
 		reflect.TypeFor[json.RawMessage]():     {},
-		reflect.TypeFor[dataset.Overrides]():   {Type: "object"},
+		reflect.TypeFor[dataset.Overrides]():   {Type: "object", Values: &schema{}},
 		reflect.TypeFor[ingest.Cell]():         {AnyOf: []*schema{text, {Type: "array", Items: text}, null}},
 		reflect.TypeFor[service.RunState]():    enum(service.Queued, service.Running, service.Succeeded, service.Failed, service.Canceled),
 		reflect.TypeFor[service.ClusterAuth](): enum(service.NoAuth, service.BasicAuth, service.BearerAuth),

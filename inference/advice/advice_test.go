@@ -168,6 +168,6 @@ func TestTheSampleIsTheSameHoweverInputsAreDivided(t *testing.T) {
 	assert.Equal(t, sample, merged.Data().Sample[0].Ints)
 	assert.EqualValues(t, inputs*rows, merged.Data().Rows)
 	assert.IsIncreasing(t, sample)
-	assert.InEpsilon(t, inputs*rows/2, sample[len(sample)/2], 0.03)
+	assert.InEpsilon(t, inputs*rows/2, sample[len(sample)/2], 0.06)
 	assert.Less(t, len(sample), rows)
 }

@@ -1,12 +1,23 @@
 package advice
 
-import "decant/batch"
-
-// The size of the sample that advice is drawn from.
-const (
-	sampleRows  = 32 << 10
-	sampleBytes = 6 << 20
+import (
+	"decant/batch"
+	"decant/dataset"
 )
+
+// The size of a sample that is enough for a table without queries, and costs a build next to nothing.
+const (
+	sampleRows  = 4 << 10
+	sampleBytes = 768 << 10
+)
+
+// ScaleFor returns the Sampler.Scale that a table calls for. Combinations of columns show only in more rows.
+func ScaleFor(table dataset.Table) int {
+	if len(table.Advice.Queries)+len(table.StarTrees) > 0 {
+		return 8
+	}
+	return 1
+}
 
 // Sampler keeps an even sample of any number of rows, in their order. A row's chance follows from its place in its
 // input, so the sample is the same however the inputs are divided among Samplers. The zero value is ready.
