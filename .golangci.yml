@@ -135,7 +135,7 @@ linters:
             - { pkg: decant/dataset, desc: expressions know no datasets }
             - { pkg: decant/mapping, desc: expressions know no datasets }
         pinot:
-          files: ["${base-path}/pinot/**", "!$test"]
+          files: ["${base-path}/pinot/**", "!$test", "!**/upserttest/**"]
           list-mode: lax
           allow: [decant/batch, decant/pinot, decant/problem, decant/wording]
           deny:

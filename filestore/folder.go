@@ -13,7 +13,9 @@ import (
 // folder is the Backend on a local or shared disk, which also holds the scratch files.
 type folder string
 
-func (f folder) path(key Key) string { return filepath.Join(string(f), filepath.FromSlash(string(key))) }
+func (f folder) path(key Key) string {
+	return filepath.Join(string(f), filepath.FromSlash(string(key)))
+}
 
 type localFile struct {
 	*os.File

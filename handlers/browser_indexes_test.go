@@ -101,7 +101,7 @@ SELECT COUNT(*) FROM sales WHERE amount > 85 AND lower(order_id) LIKE 'o-a%';`)
 	require.NoError(t, err)
 	stored := datasets.Items[0].Spec.Table
 	assert.True(t, stored.Has(dataset.TextIndex, "order_id") && stored.Has(dataset.SortedIndex, "customer") && !stored.Has(dataset.RangeIndex, "amount"), "%+v", stored)
-	assert.Equal(t, dataset.Overrides(`{"query":{"timeoutMs":5000}}`), stored.Overrides, "overrides survive later edits")
+	assert.JSONEq(t, `{"query":{"timeoutMs":5000}}`, string(stored.Overrides), "overrides survive later edits")
 	assert.EqualValues(t, 12_000, askPinot(t, "SELECT COUNT(*) FROM "+table+" WHERE TEXT_MATCH(order_id, 'o')"))
 }
 

@@ -149,10 +149,11 @@ func (c *census) awaitRouting(ctx context.Context, holdings []publish.Holding) e
 }
 
 func (c *census) count(ctx context.Context, holdings []publish.Holding) error {
-	selection := c.clock.DaySQL() + ", count(*)"
+	terms := []string{c.clock.DaySQL(), "count(*)"}
 	for _, metric := range c.metrics {
-		selection += ", sum(" + pinot.Quote(metric) + ")"
+		terms = append(terms, "sum("+pinot.Quote(metric)+")")
 	}
+	selection := strings.Join(terms, ", ")
 	within := "AND " + c.clock.WithinSQL(c.span[0], c.span[1])
 	rows, err := c.ask(ctx, "$segmentName, "+selection, holdings, within+" GROUP BY $segmentName, "+c.clock.DaySQL())
 	if err != nil {

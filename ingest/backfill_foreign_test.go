@@ -96,7 +96,7 @@ func TestTheAirlineStatsDayOfTwoSegmentsIsBackfilledFromOneFile(t *testing.T) {
 // everyKind has a column of each type with a dictionary, and raw ones with each codec and each version of the raw index.
 func everyKind(versions []string) (schema, config string, columns []string) {
 	var fields, raw, settings []string
-	for _, kind := range strings.Fields("INT LONG FLOAT DOUBLE STRING BYTES BOOLEAN TIMESTAMP JSON INT_list DOUBLE_list STRING_list") {
+	for kind := range strings.FieldsSeq("INT LONG FLOAT DOUBLE STRING BYTES BOOLEAN TIMESTAMP JSON INT_list DOUBLE_list STRING_list") {
 		dataType, _, isList := strings.Cut(kind, "_")
 		add := func(name string) {
 			columns, fields = append(columns, name), append(fields, fmt.Sprintf(`{"name":%q,"dataType":%q,"singleValueField":%t}`, name, dataType, !isList))

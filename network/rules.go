@@ -92,7 +92,7 @@ var namedNetworks = map[string][]string{
 // ParseNetworks reads a list, with commas between, of networks, single addresses and the words all, loopback and private.
 func ParseNetworks(list string) ([]netip.Prefix, error) {
 	var networks []netip.Prefix
-	for _, entry := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+	for entry := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		if named, ok := namedNetworks[entry]; ok {
 			for _, text := range named {
 				networks = append(networks, netip.MustParsePrefix(text))

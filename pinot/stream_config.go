@@ -61,20 +61,20 @@ func (s *StreamIngestionConfig) UnmarshalJSON(data []byte) error {
 }
 
 // withStream returns a copy of the config in which change has replaced the stream settings, if there are any.
-func (t TableConfig) withStream(change func(StreamIngestionConfig) *StreamIngestionConfig) TableConfig {
-	if t.Ingestion != nil && t.Ingestion.Stream != nil {
-		ingestion := *t.Ingestion
-		ingestion.Stream, t.Ingestion = change(*ingestion.Stream), &ingestion
+func (c TableConfig) withStream(change func(StreamIngestionConfig) *StreamIngestionConfig) TableConfig {
+	if c.Ingestion != nil && c.Ingestion.Stream != nil {
+		ingestion := *c.Ingestion
+		ingestion.Stream, c.Ingestion = change(*ingestion.Stream), &ingestion
 	}
-	return t
+	return c
 }
 
 // Masked returns a copy without the stream's secrets.
-func (t TableConfig) Masked() TableConfig { return t.withStream(StreamIngestionConfig.Masked) }
+func (c TableConfig) Masked() TableConfig { return c.withStream(StreamIngestionConfig.Masked) }
 
 // withoutReferences leaves out the values that name an environment variable on purpose.
-func (t TableConfig) withoutReferences() TableConfig {
-	return t.withStream(func(s StreamIngestionConfig) *StreamIngestionConfig {
+func (c TableConfig) withoutReferences() TableConfig {
+	return c.withStream(func(s StreamIngestionConfig) *StreamIngestionConfig {
 		s.Streams = slices.Clone(s.Streams)
 		for i := range s.Streams {
 			s.Streams[i] = maps.Clone(s.Streams[i])

@@ -128,7 +128,7 @@ func TestABackfillAndItsUndoSurviveAKilledServer(t *testing.T) {
 				return finished
 			}
 			backfill := survive(u.approve(u.awaitingApproval(table)), "10 20 21", "10 25")
-			assert.EqualValues(t, []int64{1, 2}, []int64{backfill.Result.Receipt.Loaded, backfill.Result.Removed})
+			assert.Equal(t, []int64{1, 2}, []int64{backfill.Result.Receipt.Loaded, backfill.Result.Removed})
 			undo, err := u.Service.UndoRun(t.Context(), u.Admin, backfill.ID)
 			require.NoError(t, err)
 			survive(undo, "10 25", "10 20 21")

@@ -53,9 +53,9 @@ func (s *Service) UpsertTables(ctx context.Context, actor Actor, clusterID strin
 		return nil, err
 	}
 	verdicts, err := s.db.LatestVerdicts(ctx, actor.TeamID, clusterID)
-	tables := make([]UpsertTable, len(configs))
-	for i, config := range configs {
-		tables[i] = UpsertTable{Name: config.Name, Config: &config, CheckedTable: store.CheckedTable{Onsets: map[string]Onset{}}}
+	tables := make([]UpsertTable, 0, len(configs))
+	for _, config := range configs {
+		tables = append(tables, UpsertTable{Name: config.Name, Config: &config, CheckedTable: store.CheckedTable{Onsets: map[string]Onset{}}})
 	}
 	find := func(name string) int {
 		return slices.IndexFunc(tables, func(t UpsertTable) bool { return t.Name == name })

@@ -128,8 +128,8 @@ type (
 	}
 )
 
-func (*deleteRecords) ApiKey() protocol.ApiKey  { return protocol.DeleteRecords } //nolint:revive,staticcheck // kafka-go's name
-func (*deletedRecords) ApiKey() protocol.ApiKey { return protocol.DeleteRecords } //nolint:revive,staticcheck // kafka-go's name
+func (*deleteRecords) ApiKey() protocol.ApiKey  { return protocol.DeleteRecords } //nolint:staticcheck // kafka-go's name
+func (*deletedRecords) ApiKey() protocol.ApiKey { return protocol.DeleteRecords } //nolint:staticcheck // kafka-go's name
 
 func init() { protocol.Register(&deleteRecords{}, &deletedRecords{}) } //nolint:gochecknoinits // kafka-go reads its table without a lock
 

@@ -188,7 +188,8 @@ func (p plot) when(at int64) string {
 
 // summary says what the drawing shows, for those who cannot see it.
 func (p plot) summary(c Chart) string {
-	text := fmt.Sprintf("%s, from %s until %s.", c.Title, p.when(p.moments[0]), p.when(p.moments[len(p.moments)-1]))
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s, from %s until %s.", c.Title, p.when(p.moments[0]), p.when(p.moments[len(p.moments)-1]))
 	for i, series := range c.Series[:min(len(c.Series), mostNamed)] {
 		var values []float64
 		for _, at := range p.moments {
@@ -197,11 +198,11 @@ func (p plot) summary(c Chart) string {
 			}
 		}
 		if len(values) > 0 {
-			text += fmt.Sprintf(" %s: lowest %s, highest %s, last %s.", shorten(series.Name, 80),
+			fmt.Fprintf(&text, " %s: lowest %s, highest %s, last %s.", shorten(series.Name, 80),
 				c.Unit.exact(slices.Min(values)), c.Unit.exact(slices.Max(values)), c.Unit.exact(values[len(values)-1]))
 		}
 	}
-	return text
+	return text.String()
 }
 
 // grouping says so when a bar adds up several of the chart's own.

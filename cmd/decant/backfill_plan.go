@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 
 	"decant/ingest"
@@ -22,16 +23,13 @@ func printPlan(out io.Writer, plan *ingest.Plan) {
 	printSegments(out, "Going", plan.Going)
 	printSegments(out, "Coming", plan.Coming)
 	metrics := plan.Metrics[:min(len(plan.Metrics), shownMetrics)]
-	header := "Day\tRows"
-	for _, metric := range metrics {
-		header += "\tSum of " + metric
-	}
+	header := strings.Join(append([]string{"Day\tRows"}, metrics...), "\tSum of ")
 	printLines(out, header, plan.Days, func(day ingest.DayChange) string {
-		line := fmt.Sprintf("%s\t%s → %s", day.Day, wording.Number(day.Before.Rows), wording.Number(day.After.Rows))
+		cells := []string{fmt.Sprintf("%s\t%s → %s", day.Day, wording.Number(day.Before.Rows), wording.Number(day.After.Rows))}
 		for i := range metrics {
-			line += "\t" + strconv.FormatFloat(day.Before.Sums[i], 'g', 12, 64) + " → " + strconv.FormatFloat(day.After.Sums[i], 'g', 12, 64)
+			cells = append(cells, strconv.FormatFloat(day.Before.Sums[i], 'g', 12, 64)+" → "+strconv.FormatFloat(day.After.Sums[i], 'g', 12, 64))
 		}
-		return line
+		return strings.Join(cells, "\t")
 	})
 	if more := len(plan.Metrics) - len(metrics); more > 0 {
 		fmt.Fprintf(out, "--json has the sums of %s.\n", wording.Count(more, "more metric", "more metrics"))

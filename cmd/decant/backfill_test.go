@@ -84,7 +84,7 @@ func TestBackfillRefusesWrongUsage(t *testing.T) {
 }
 
 func TestOnlyYesConfirms(t *testing.T) {
-	for answer, confirms := range map[string]bool{"y\n": true, " YES\n": true, "\n": false, "": false, "yesterday\n": false} {
+	for answer, confirms := range map[string]bool{"y\n": true, "YES \n": true, "\n": false, "": false, "yesterday\n": false} {
 		assert.Equal(t, confirms, confirm(t.Context(), strings.NewReader(answer), new(bytes.Buffer)) == nil, answer)
 	}
 }

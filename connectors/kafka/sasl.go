@@ -67,11 +67,11 @@ func (b *bearer) Start(ctx context.Context) (sasl.StateMachine, []byte, error) {
 			return nil, nil, err
 		}
 	}
-	greeting := "n,,\x01auth=Bearer " + b.token + "\x01"
+	greeting := []byte("n,,\x01auth=Bearer " + b.token + "\x01")
 	for _, name := range slices.Sorted(maps.Keys(b.signIn.Extensions)) {
-		greeting += name + "=" + b.signIn.Extensions[name] + "\x01"
+		greeting = append(greeting, name+"="+b.signIn.Extensions[name]+"\x01"...)
 	}
-	return b, []byte(greeting + "\x01"), nil
+	return b, append(greeting, 1), nil
 }
 
 // Next gets a challenge only when the broker refuses the token.

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/AfterShip/clickhouse-sql-parser/parser"
@@ -26,7 +27,7 @@ func itemsOf(node parser.Expr) []parser.Expr {
 		if list == nil || list.Items == nil {
 			return nil
 		}
-		return list.Items.Items[:len(list.Items.Items):len(list.Items.Items)]
+		return slices.Clip(list.Items.Items)
 	case *parser.ColumnExprList:
 		return list.Items
 	}

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"decant/batch"
 )
@@ -91,7 +91,7 @@ func (e *exporter) write(pieces []piece) (Block, error) {
 	}
 	lane.write(bytesOf(sections))
 	_ = e.buffer.Flush() // into memory
-	e.compression = s2.Encode(e.compression[:cap(e.compression)], e.raw.Bytes())
+	e.compression = snappy.Encode(e.compression[:cap(e.compression)], e.raw.Bytes())
 	block.length, block.checksum = int64(len(e.compression)), crc32.ChecksumIEEE(e.compression)
 	e.written += block.length
 	_, err := e.out.Write(e.compression)

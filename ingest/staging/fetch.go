@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -75,7 +75,7 @@ func (f *fetcher) fetch(block Block, into *run) (err error) {
 		return ErrDamaged
 	}
 	words := make([]int64, sectionWords*len(into.columns))
-	if f.raw, err = s2.Decode(f.raw[:cap(f.raw)], f.compressed); err != nil || len(f.raw) < len(bytesOf(words)) {
+	if f.raw, err = snappy.Decode(f.raw[:cap(f.raw)], f.compressed); err != nil || len(f.raw) < len(bytesOf(words)) {
 		return ErrDamaged
 	}
 	values := f.raw[:len(f.raw)-len(bytesOf(words))]

@@ -173,7 +173,7 @@ func pin(draft *dataset.Spec, f mapping.Fitting) {
 	})
 	if i < 0 {
 		draft.Mapping.AddFields = draft.Mapping.IsOpen()
-		i, draft.Mapping.Columns = len(columns), append(columns, dataset.Column{})
+		i, draft.Mapping.Columns = len(columns), append(draft.Mapping.Columns, dataset.Column{})
 	}
 	c, after := &draft.Mapping.Columns[i], f.After
 	c.Name, c.Source, c.Type = after.Name, after.Field(), after.Type

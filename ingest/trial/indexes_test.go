@@ -106,9 +106,10 @@ func everyColumn(prefix string) (columns []dataset.Column) {
 		for _, encoding := range []dataset.Encoding{dataset.Dictionary, dataset.Raw} {
 			for _, isList := range []bool{false, true} {
 				c := dataset.Column{Name: fmt.Sprintf("%s_%s_%s_%t", prefix, kind, encoding, isList), Type: kind, Role: dataset.Dimension, Encoding: encoding, MultiValue: isList}
-				if kind == batch.Timestamp {
+				switch kind {
+				case batch.Timestamp:
 					c.Role = dataset.DateTime
-				} else if kind == batch.BigDecimal {
+				case batch.BigDecimal:
 					c.Role = dataset.Metric
 				}
 				if c.CheckStorable() == nil {
@@ -156,7 +157,7 @@ func TestServersBuildEveryIndexThatValidationAllows(t *testing.T) {
 		case !strings.Contains(c.SQL, "bloom_"):
 			assert.True(t, c.Verdict == trial.Equal && c.Indexed.Rows > 0 && c.Indexed.Scanned < rows && c.Plain.Scanned >= rows, "%+v", c)
 		case c.Plain.Rows > 0 || strings.Contains(c.SQL, "dictionary"):
-			assert.True(t, c.Verdict == trial.Equal, "%+v", c)
+			assert.Equal(t, trial.Equal, c.Verdict, "%+v", c)
 		default:
 			askedAbsent++
 			if c.Verdict == trial.Equal && c.Indexed.Scanned == 0 && c.Plain.Scanned >= rows {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"github.com/zeebo/xxh3"
 )
 
@@ -26,7 +26,7 @@ const headerBytes = 16
 
 // Encode returns value as bytes. It panics if T holds a function, channel or interface. What two pointers share is copied.
 func Encode[T any](value T) []byte {
-	body := s2.Encode(nil, appendValue(nil, reflect.ValueOf(&value).Elem()))
+	body := snappy.Encode(nil, appendValue(nil, reflect.ValueOf(&value).Elem()))
 	return seal[T](body)
 }
 
@@ -43,7 +43,7 @@ func Decode[T any](data []byte) (value T, err error) {
 	if binary.BigEndian.Uint64(data) != shapeOf[T]() {
 		return value, ErrOtherBuild
 	}
-	body, err := s2.Decode(nil, data[headerBytes:])
+	body, err := snappy.Decode(nil, data[headerBytes:])
 	if err != nil {
 		return value, ErrDamaged
 	}
@@ -98,8 +98,8 @@ func appendValue(out []byte, v reflect.Value) []byte {
 	case kind == reflect.String:
 		return append(binary.AppendUvarint(out, uint64(v.Len())), v.String()...)
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			out = appendValue(out, v.Field(i))
+		for _, field := range v.Fields() {
+			out = appendValue(out, field)
 		}
 		return out
 	case kind != reflect.Array && v.IsNil():
@@ -163,8 +163,7 @@ func (d *decoder) value(v reflect.Value) {
 		v.SetString(string(d.rest[:n]))
 		d.rest = d.rest[n:]
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			field := v.Field(i)
+		for _, field := range v.Fields() {
 			d.value(reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()) // settable though unexported
 		}
 	case kind == reflect.Array:

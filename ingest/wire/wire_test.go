@@ -6,7 +6,7 @@ import (
 	"testing"
 	"testing/quick"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -47,7 +47,7 @@ func TestDecodeRefusesWhatItCannotTrust(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte{14, 0, 0, 0, 2, 1, 3, 9, 0, 1, 'a', 0, 0})
 	f.Fuzz(func(t *testing.T, body []byte) {
-		value, err := Decode[tree](seal[tree](s2.Encode(nil, body)))
+		value, err := Decode[tree](seal[tree](snappy.Encode(nil, body)))
 		if err != nil {
 			require.ErrorIs(t, err, ErrDamaged)
 			return

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"decant/batch"
 	"decant/dataset"
 	"decant/problem"
 )
 
-// A pack is a gob of packedColumns, compressed with S2. Packs wait in Postgres across upgrades, so fields may be
+// A pack is a gob of packedColumns, compressed with Snappy. Packs wait in Postgres across upgrades, so fields may be
 // added here but never renamed.
 type packedColumn struct {
 	Name, Type    string
@@ -41,13 +41,13 @@ func (r *Rows) Pack() (pack []byte, valueBytes int64, err error) {
 	if err := gob.NewEncoder(plain).Encode(columns); err != nil {
 		return nil, 0, err
 	}
-	return s2.Encode(nil, plain.Bytes()), r.bytes, nil
+	return snappy.Encode(nil, plain.Bytes()), r.bytes, nil
 }
 
 // unpack adds a pack's rows to the vectors of the table's present columns. Those that joined it since hold null.
 func unpack(pack []byte, columns []dataset.Column, vectors []batch.Vector) error {
 	var packed []packedColumn
-	plain, err := s2.Decode(nil, pack)
+	plain, err := snappy.Decode(nil, pack)
 	if err == nil {
 		err = gob.NewDecoder(bytes.NewReader(plain)).Decode(&packed)
 	}

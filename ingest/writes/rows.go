@@ -188,7 +188,8 @@ func (r *Rows) Check() error {
 		return problem.New(problem.BadInput, "Nothing was stored: the rows have the fields %s, and table %s reads %s, so none match. "+
 			"Check that this is the right dataset and, for CSV, that the first line is the header.", wording.List(r.NewFields), r.spec.Name, wording.List(fields))
 	}
-	rows, verdict := r.Receipt.Read+r.Receipt.Unnested, ""
+	var verdict string
+	rows := r.Receipt.Read + r.Receipt.Unnested
 	budget, err := dataset.ParseBudget(r.spec.Mapping.MaxRejected)
 	switch {
 	case err != nil || r.Receipt.Rejected == 0:

@@ -90,7 +90,7 @@ func TestNoLineOfACSVBodyVanishes(t *testing.T) {
 		rows, err := read(t, visits(), "text/csv", text)
 		require.NoError(t, err)
 		assert.EqualValues(t, 3, rows.Receipt.Read, text)
-		assert.EqualValues(t, 3, len(stored(t, visits(), rows))+len(rows.Rejects), text)
+		assert.Equal(t, 3, len(stored(t, visits(), rows))+len(rows.Rejects), text)
 	}
 }
 
