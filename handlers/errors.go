@@ -38,7 +38,7 @@ func (s *site) showError(err error, c echo.Context) {
 	err = service.Explain(err)
 	status, message := api.Status(err), problem.All(err).Error()
 	if problem.CodeOf(cause) == problem.Internal {
-		s.logger.ErrorContext(request.Context(), "request failed", "method", request.Method, "route", c.Path(), "error", cause)
+		s.logger.ErrorContext(request.Context(), "request failed", "request", c.Response().Header().Get(echo.HeaderXRequestID), "method", request.Method, "route", c.Path(), "error", cause)
 	}
 	if problem.CodeOf(err) == problem.Internal {
 		message = "Something went wrong on the server, and its log has the details. Try again in a moment."

@@ -140,4 +140,5 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/clusters/:id/test", s.testCluster)
 	private.POST("/clusters/:id/delete", s.deleteCluster)
 	s.routeReplicas(private)
+	s.routeAlerts(private)
 }

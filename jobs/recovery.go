@@ -26,7 +26,9 @@ func (w *Worker) keepHouse(ctx context.Context) {
 	var chores sync.WaitGroup
 	defer chores.Wait()
 	chores.Go(func() { w.every(ctx, w.lease/3, w.settleGivenUp, w.pruneCopies) })
-	chores.Go(func() { w.every(ctx, sweepInterval, w.Store.DeleteExpired, w.sweepScratch, w.forgetBackfills) })
+	chores.Go(func() {
+		w.every(ctx, sweepInterval, w.Store.DeleteExpired, w.sweepScratch, w.forgetBackfills, w.Store.PruneAlerts, w.pruneRunFiles)
+	})
 	w.every(ctx, w.lease/6, w.recoverRuns, w.recoverPlans, w.startDueSyncs)
 }
 

@@ -37,8 +37,11 @@ type WorkerOptions struct {
 	// PartBytes is the input of one part of a run that workers share.
 	PartBytes int64
 	// Now is the clock by which schedules and deadlines fall due.
-	Now   func() time.Time
-	Watch WatchOptions
+	Now    func() time.Time
+	Watch  WatchOptions
+	Alerts AlertOptions
+	// KeepFiles is how long a finished run keeps its uploads and rejects. If it is negative, that is for ever.
+	KeepFiles time.Duration
 }
 
 // Worker carries out jobs. Any number of processes may run one on the same database and file store.
@@ -51,6 +54,8 @@ type Worker struct {
 	undoWindow        time.Duration
 	now               func() time.Time
 	watch             WatchOptions
+	alerts            AlertOptions
+	keepFiles         time.Duration
 }
 
 // NewWorker returns a worker that does nothing until Run.
@@ -61,6 +66,7 @@ func NewWorker(resources Resources, options WorkerOptions) (*Worker, error) {
 	}
 	w.undoWindow = cmp.Or(options.UndoWindow, DefaultUndoWindow)
 	w.name, w.partBytes = workerName(), cmp.Or(options.PartBytes, DefaultPartBytes)
+	w.alerts, w.keepFiles = options.Alerts, cmp.Or(options.KeepFiles, DefaultKeepFiles)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(w.workPart))
 	river.AddWorker(workers, river.WorkFunc(w.workRun))
@@ -94,6 +100,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer w.publishWrites(ctx)()
 	defer w.watchStreams(ctx)()
 	defer w.offerParts(ctx)()
+	defer w.tendAlerts(ctx)()
 	defer w.tendReplicaChecks(ctx)()
 	w.keepHouse(ctx)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)

@@ -68,7 +68,7 @@ func (s *Service) Rejects(ctx context.Context, actor Actor, runID string, filter
 	if err := cmp.Or(err, sizeErr, cursorErr); err != nil || !hasRejects(run) {
 		return page, err
 	}
-	log, err := rejectlog.Open(s.resources.Files, runID, offset)
+	log, err := s.openRejects(run, offset)
 	if err != nil {
 		return page, err
 	}
@@ -96,12 +96,23 @@ func (s *Service) WriteRejects(ctx context.Context, actor Actor, runID string, f
 	if !hasRejects(run) {
 		return ingest.WriteRejectsCSV(out, func(func(ingest.Reject, error) bool) {})
 	}
-	log, err := rejectlog.Open(s.resources.Files, runID, 0)
+	log, err := s.openRejects(run, 0)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 	return ingest.WriteRejectsCSV(out, log.All(filter.keeps))
+}
+
+func (s *Service) openRejects(run Run, offset int64) (*rejectlog.Reader, error) {
+	if run.FilesPruned {
+		return nil, filesPruned(run)
+	}
+	return rejectlog.Open(s.resources.Files, run.ID, offset)
+}
+
+func filesPruned(run Run) error {
+	return problem.New(problem.Conflict, "Run %d is so old that its files and rejected rows are no longer kept. Upload the files again.", run.Number)
 }
 
 func hasRejects(run Run) bool { return run.Result != nil && run.Result.StoredRejects > 0 }

@@ -93,6 +93,9 @@ func detailOf(ctx context.Context, q store.Queries, run Run, owner Dataset) (Run
 		if run.Kind == BackfillRun || run.Kind == UndoRun {
 			detail.CanRetry, detail.CanReopen, detail.CanMend = unresolved && !sequels.Replanned, false, false
 		}
+		if run.FilesPruned && run.Kind != UndoRun && run.Kind != store.StreamRun {
+			detail.CanRetry, detail.CanReopen, detail.CanMend = false, false, false
+		}
 		if run.Kind == SyncRun { // each sync takes up whatever those before it left
 			detail.CanRetry = unresolved && run.ID == owner.LastRun.ID
 			detail.CanReopen, detail.CanMend = detail.CanRetry && !owner.Loaded, false
@@ -187,5 +190,8 @@ func (s *Service) ReopenRun(ctx context.Context, actor Actor, id string) (Draft,
 }
 
 func notUnresolved(run RunDetail, verb string) error {
+	if run.FilesPruned {
+		return filesPruned(run.Run)
+	}
 	return problem.New(problem.Conflict, "Run %d cannot be %s. That is only for a run that failed or was canceled, and that nothing has followed.", run.Number, verb)
 }

@@ -84,7 +84,7 @@ type Sealed struct{ ID, Name, Secrets string }
 
 // Reseal replaces every team's sealed secrets with what change returns for them, and counts them.
 func (tx Tx) Reseal(ctx context.Context, change func(Sealed) (string, error)) (count int, err error) {
-	for _, table := range []string{"clusters", "connections"} {
+	for _, table := range []string{"clusters", "connections", "alert_destinations"} {
 		records, err := many[Sealed](ctx, tx.Queries, `SELECT id, name, secrets FROM `+table+` WHERE secrets <> '' ORDER BY id FOR NO KEY UPDATE`)
 		if err != nil {
 			return 0, err

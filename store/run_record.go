@@ -67,6 +67,8 @@ type Run struct {
 	UndoneByID  string `json:"undone_by_id,omitempty"`
 	// UndoUntil is the deadline for an undo. It is null unless the run has succeeded and changed the table.
 	UndoUntil *time.Time `json:"undo_until"`
+	// FilesPruned says that the run is so old that its uploads and its stored rejects have been removed.
+	FilesPruned bool `json:"files_pruned"`
 	// RetryOfID is the run that this one repeats.
 	RetryOfID       string `json:"retry_of_id,omitempty"`
 	CancelRequested bool   `json:"cancel_requested"`

@@ -10,7 +10,7 @@ import (
 const selectRun = `SELECT r.id, r.team_id, r.dataset_id, d.name AS dataset_name, r.number, r.kind, r.state, r.spec_version,
 	r.again, r.scheduled, r.keep_table, r.origin_id, coalesce(r.mends_run_id, '') AS mends_run_id, coalesce(r.retry_of_id, '') AS retry_of_id,
 	r.cancel_requested, r.job_id, r.attempt, r.progress, r.result, r.error, r.created_by, r.created_at, r.started_at, r.finished_at,
-	r.accept_expiry, r.faults, r.outages, r.undo_until, coalesce(r.undoes_run_id, '') AS undoes_run_id, coalesce(r.undone_by_id, '') AS undone_by_id,
+	r.accept_expiry, r.files_pruned, r.faults, r.outages, r.undo_until, coalesce(r.undoes_run_id, '') AS undoes_run_id, coalesce(r.undone_by_id, '') AS undone_by_id,
 	EXISTS (SELECT FROM swaps WHERE origin_id = r.origin_id AND happened IS NOT false) AS has_swap
 	FROM runs r JOIN datasets d ON d.id = r.dataset_id `
 

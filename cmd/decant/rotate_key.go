@@ -21,7 +21,7 @@ func rotateKeyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rotate-key",
 		Short: "Encrypt the stored secrets under a new key",
-		Long: "Encrypt the secrets of every cluster and connection under a new key. Servers may keep running, and it is safe to repeat.\n\n" +
+		Long: "Encrypt the secrets of every cluster, connection and alert destination under a new key. Servers may keep running, and it is safe to repeat.\n\n" +
 			"With the key in the data folder, this makes the new key. With $" + secretKeyVariable + ", first give every process\n" +
 			"NEW,OLD as its value, then run this, and then drop OLD.",
 		Args: cobra.NoArgs,
@@ -66,6 +66,6 @@ func rotateKey(cmd *cobra.Command, settings serverSettings) (err error) {
 		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Encrypted the secrets of %s under the new key. Only earlier backups still need an older key.\n",
-		wording.Count(count, "cluster or connection", "clusters and connections"))
+		wording.Count(count, "cluster, connection or alert destination", "clusters, connections and alert destinations"))
 	return nil
 }

@@ -158,7 +158,14 @@ func (s *server) handler(svc *service.Service) http.Handler {
 }
 
 func (s *server) runWorker(ctx context.Context) error {
-	worker, err := jobs.NewWorker(s.Resources, jobs.WorkerOptions{Concurrency: s.concurrency, PartBytes: s.partMB << 20, UndoWindow: cmp.Or(time.Duration(s.undoHours)*time.Hour, -1)})
+	links := s.publicURL
+	if s.web {
+		links = s.baseURL(s.listener.Addr())
+	}
+	worker, err := jobs.NewWorker(s.Resources, jobs.WorkerOptions{
+		Concurrency: s.concurrency, PartBytes: s.partMB << 20, UndoWindow: cmp.Or(time.Duration(s.undoHours)*time.Hour, -1),
+		Alerts: jobs.AlertOptions{PublicURL: links}, KeepFiles: cmp.Or(time.Duration(s.keepFilesDays)*24*time.Hour, -1),
+	})
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,7 @@ type serverSettings struct {
 	maxUploadMB          int64
 	concurrency          int
 	undoHours            uint16
+	keepFilesDays        uint16
 	scaleSettings
 	networkSettings
 	allowAmbient bool
@@ -63,13 +64,14 @@ func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 	flags.StringVar(&s.logLevel, "log-level", logLevel, "least `level` to log: debug, info, warn or error")
 	flags.StringVar(&s.logFormat, "log-format", "text", "`format` of the log: text or json")
 	allowVariables(flags, "allow-ambient-credentials", "log-level", "log-format")
+	flags.StringVar(&s.publicURL, "public-url", "", "`URL` at which people reach Decant, for links; with https, cookies are kept to HTTPS")
+	allowVariables(flags, "public-url")
 	if s.web {
 		flags.StringVar(&s.listen, "listen", defaultListen, "`address` to serve on")
-		flags.StringVar(&s.publicURL, "public-url", "", "`URL` at which people reach Decant; with https, cookies are kept to HTTPS")
 		flags.StringVar(&s.controller, "controller", "", "`URL` of the default cluster's controller")
 		flags.StringVar(&s.broker, "broker", "", "`URL` of the default cluster's broker")
 		flags.Int64Var(&s.maxUploadMB, "max-upload-mb", service.DefaultMaxUploadBytes>>20, "largest file to accept, in `MiB`")
-		allowVariables(flags, "listen", "public-url", "controller", "broker", "max-upload-mb")
+		allowVariables(flags, "listen", "controller", "broker", "max-upload-mb")
 		cmd.MarkFlagsRequiredTogether("controller", "broker")
 		s.writes.addFlags(cmd)
 	} else {
@@ -79,7 +81,8 @@ func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 	if s.work {
 		flags.IntVar(&s.concurrency, "concurrency", jobs.DefaultConcurrency, "most `runs` to carry out at once")
 		flags.Uint16Var(&s.undoHours, "undo-hours", uint16(jobs.DefaultUndoWindow.Hours()), "`hours` for which a run can be undone; 0 keeps no copies")
-		allowVariables(flags, "concurrency", "undo-hours")
+		flags.Uint16Var(&s.keepFilesDays, "keep-files-days", uint16(jobs.DefaultKeepFiles.Hours()/24), "`days` for which a finished run keeps its uploads and rejected rows; 0 is for ever")
+		allowVariables(flags, "concurrency", "undo-hours", "keep-files-days")
 	}
 }
 

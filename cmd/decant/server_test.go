@@ -198,7 +198,7 @@ func TestRotateKeyWhileAServerRuns(t *testing.T) {
 		`{"kind":"s3","name":"Lake","settings":{"endpoint":"http://127.0.0.1:1","access_key_id":"id","secret_access_key":"a-secret"}}`)
 
 	output := runCommand(t, append([]string{"rotate-key"}, shared...)...)
-	require.Contains(t, output.stdout, "2 clusters and connections", output.stderr)
+	require.Contains(t, output.stdout, "2 clusters, connections", output.stderr)
 	keyFile := filepath.Join(dir, "secret.key")
 	text, err := os.ReadFile(keyFile)
 	require.NoError(t, err)

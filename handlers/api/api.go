@@ -61,7 +61,7 @@ func (s *server) routes() []route {
 	var described description
 	routes := slices.Concat(
 		s.accountRoutes(), s.clusterRoutes(), s.replicaRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
-		s.backfillRoutes(),
+		s.backfillRoutes(), s.alertRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
 		s.adviceRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),

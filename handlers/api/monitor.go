@@ -36,6 +36,7 @@ func NewMonitor(svc *service.Service, logger *slog.Logger) *Monitor {
 		up:      prometheus.NewDesc("decant_database_up", "Whether Postgres answers.", nil, nil),
 		runs:    prometheus.NewDesc("decant_runs", "Runs on record.", []string{"kind", "state"}, nil),
 	})
+	registry.MustRegister(newGaugeCollector(svc))
 	return &Monitor{logger: logger, durations: durations, metrics: promhttp.HandlerFor(registry, promhttp.HandlerOpts{})}
 }
 
