@@ -27,7 +27,8 @@ func (s *site) deleteDataset(c echo.Context) error {
 	if trimmed(c, "confirm") != d.Name {
 		return s.showRefusal(c, problem.New(problem.Invalid, "That is not the table's name; type %s.", d.Name).At("confirm"), page)
 	}
-	run, err := s.service.DeleteDataset(ctx, actor(c), d.ID, service.DeleteOptions{KeepTable: posted(c, "keep_table") != ""})
+	options := service.DeleteOptions{KeepTable: posted(c, "keep_table") != "", DiscardWaiting: posted(c, "discard_waiting") != ""}
+	run, err := s.service.DeleteDataset(ctx, actor(c), d.ID, options)
 	if err != nil {
 		return s.showRefusal(c, err, page)
 	}

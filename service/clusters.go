@@ -68,10 +68,14 @@ func (s *Service) saveCluster(ctx context.Context, tx store.Tx, stored Cluster, 
 	return tx.Cluster(ctx, cluster.TeamID, cluster.ID)
 }
 
-// DeleteCluster forgets a cluster. It fails with problem.Conflict while a dataset is on it.
+// DeleteCluster forgets a cluster. It fails with problem.Conflict while a dataset is on it, or an exact check has
+// one of its tables paused.
 func (s *Service) DeleteCluster(ctx context.Context, actor Actor, id string) error {
 	return s.change(ctx, actor, administer, func(tx store.Tx) error {
 		if _, err := tx.LockCluster(ctx, actor.TeamID, id); err != nil {
+			return err
+		}
+		if err := checkNoResumeIsOwed(ctx, tx, id); err != nil {
 			return err
 		}
 		return tx.DeleteCluster(ctx, id)

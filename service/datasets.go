@@ -13,6 +13,8 @@ import (
 type DeleteOptions struct {
 	// KeepTable leaves Pinot alone, as for a cluster that is gone.
 	KeepTable bool
+	// DiscardWaiting lets a table be kept without the written rows that have yet to reach it.
+	DiscardWaiting bool
 }
 
 // Datasets lists the team's datasets.
@@ -56,6 +58,11 @@ func (s *Service) DeleteDataset(ctx context.Context, actor Actor, id string, opt
 func (s *Service) deleteDataset(ctx context.Context, tx store.Tx, actor Actor, owner Dataset, options DeleteOptions) (Run, error) {
 	if owner.BeingDeleted() && owner.LastRun.KeepTable == options.KeepTable {
 		return *owner.LastRun, nil
+	}
+	if options.KeepTable && !options.DiscardWaiting {
+		if err := checkNoRowWaits(ctx, tx, owner); err != nil {
+			return Run{}, err
+		}
 	}
 	if err := tx.MarkDeleting(ctx, owner.ID); err != nil {
 		return Run{}, err

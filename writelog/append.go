@@ -49,7 +49,11 @@ func Append(ctx context.Context, db *store.Store, datasetID string, key Key, row
 				return err
 			}
 		}
-		return tx.InsertWriteBatch(ctx, datasetID, batch, rejects)
+		if err := tx.InsertWriteBatch(ctx, datasetID, batch, rejects); err != nil {
+			return err
+		}
+		// Asked after the insert, which waits for a deletion that has counted the waiting rows.
+		return tx.RequireActive(ctx, datasetID)
 	})
 	if err != nil || isFirst {
 		return Outcome{Reply: rows.Reply}, err

@@ -17,8 +17,11 @@ func (s *server) datasetRoutes() []route {
 			func(c call) (service.Dataset, error) { return s.service.Dataset(c.ctx, c.actor, c.id) }),
 		replying(http.MethodDelete, one, "deleteDataset", "Queue the run that deletes a dataset and its table. Both it and the dataset answer 404 once it is done.",
 			func(c call) (service.Run, error) {
-				return s.service.DeleteDataset(c.ctx, c.actor, c.id, service.DeleteOptions{KeepTable: c.QueryParam("keep_table") == "true"})
-			}).with("keep_table", "boolean", "Leave the table in Pinot.").answering(http.StatusAccepted),
+				return s.service.DeleteDataset(c.ctx, c.actor, c.id, service.DeleteOptions{
+					KeepTable: c.QueryParam("keep_table") == "true", DiscardWaiting: c.QueryParam("discard_waiting") == "true",
+				})
+			}).with("keep_table", "boolean", "Leave the table in Pinot.").
+			with("discard_waiting", "boolean", "With keep_table, go ahead even though written rows have yet to reach the table. They are lost.").answering(http.StatusAccepted),
 		listing(one+"/versions", "listSpecVersions", "List the versions of a dataset's Spec.",
 			func(c call, paging service.Paging) (service.Page[service.SpecVersion], error) {
 				return s.service.SpecVersions(c.ctx, c.actor, c.id, paging)
