@@ -43,6 +43,7 @@ func (s *Service) StreamProgress(ctx context.Context, actor Actor, datasetID str
 	}
 	span := time.Duration(cmp.Or(minutes, DefaultStreamMinutes)) * time.Minute
 	history, err := s.db.StreamHistory(ctx, datasetID, s.now().Add(-span), span/historyPoints)
+	streams.AverageRates(history)
 	stale := watch.Status != nil && s.now().Sub(watch.Status.At) > watchOverdue
 	return StreamProgress{Status: watch.Status, Stale: stale, History: append([]streams.Point{}, history...)}, err
 }
@@ -110,7 +111,7 @@ func streamHealth(h store.StreamHealth, now time.Time) Health {
 	}
 	verdict := map[streams.Level]Health{
 		streams.Healthy: {Level: Healthy, Label: "Consuming"}, streams.Paused: {Level: Resting, Label: "Paused"},
-		streams.Warning: {Level: Ailing, Label: "Needs a look"}, streams.Unknown: {Level: Ailing, Label: "Unknown"}, streams.Failing: {Level: Failing, Label: "Not consuming"},
+		streams.Warning: {Level: Ailing, Label: "Needs a look"}, streams.Unknown: {Level: Ailing, Label: "Unknown"}, streams.Failing: {Level: Failing, Label: "Failing"},
 	}[h.Level]
 	verdict.Reason = h.Summary
 	return verdict

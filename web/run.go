@@ -61,7 +61,7 @@ func runState(run service.Run) (tone, string) {
 	case run.State == service.Succeeded && run.Kind == service.OpenRun:
 		return good, "Created"
 	case run.State == service.Succeeded && run.Kind == service.StreamRun:
-		return good, "Consuming"
+		return good, "Started"
 	case run.State == service.Succeeded && upToDate(run):
 		return good, "Up to date"
 	case asksAboutExpiry(run):

@@ -60,7 +60,7 @@ func streamLevel(level streams.Level) (tone, string) {
 	case streams.Warning:
 		return caution, "Needs a look"
 	case streams.Failing:
-		return bad, "Not consuming"
+		return bad, "Failing"
 	default:
 		return asking, "Unknown"
 	}

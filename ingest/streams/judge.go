@@ -26,17 +26,22 @@ func (l *look) judge(ctx context.Context) {
 	l.judgeStream()
 	l.judgePartitions(ctx)
 	l.judgeSegments()
-	l.judgeLosses(ctx)
+	l.judgeLosses()
+	l.judgeEmptiness(ctx)
 	if l.Spec.Stream.IsHybrid() {
 		l.tendOffline(ctx)
 	}
 	gravity := []Level{Failing, Unknown, Warning}
 	s := &l.status
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int { return slices.Index(gravity, a.Level) - slices.Index(gravity, b.Level) })
-	lag, _ := s.Lag()
+	lag, isKnown := s.Lag()
 	switch {
 	case len(s.Findings) > 0:
 		s.Level, s.Summary = s.Findings[0].Level, s.Findings[0].Cause
+	case s.Paused && !isKnown:
+		s.Level, s.Summary = Paused, "Consumption is paused."
+	case !isKnown:
+		s.Level, s.Summary = Healthy, "Pinot's consumers are running, but Decant cannot tell how many messages wait."
 	case s.Paused:
 		s.Level, s.Summary = Paused, "Consumption is paused, and "+wording.Count(lag, "message waits", "messages wait")+"."
 	case lag > 0:
@@ -176,8 +181,12 @@ func (l *look) judgeSegments() {
 		}
 	}
 	if len(unserved) > 0 {
+		count := wording.Count(len(unserved), "segment", "segments")
+		if len(unserved) >= shownFaults {
+			count = "at least " + count
+		}
 		l.report("segments_unserved", Failing, "", Explanation{
-			Cause:  fmt.Sprintf("No server is serving %s, so queries fail or miss rows.", wording.Count(len(unserved), "segment", "segments")),
+			Cause:  "No server is serving " + count + ", so queries fail or miss rows.",
 			Step:   "Check that all of the table's servers are running.",
 			Detail: wording.List(unserved),
 		})
@@ -185,7 +194,7 @@ func (l *look) judgeSegments() {
 }
 
 // judgeLosses reports the messages that gave no row.
-func (l *look) judgeLosses(ctx context.Context) {
+func (l *look) judgeLosses() {
 	var lost int64
 	var last Gap
 	for _, gap := range l.status.Gaps {
@@ -214,14 +223,22 @@ func (l *look) judgeLosses(ctx context.Context) {
 			Step:  "Pinot drops such messages without a word. See which they are, and mend the producer.",
 		})
 	}
-	// Messages that Decant can map and Pinot stores none of point to Pinot's decoder.
-	advanced, _ := l.where(func(p Partition) bool {
-		return slices.ContainsFunc(l.previous.Segments, func(s Segment) bool { return s.Partition == p.ID && s.Start != p.Offset }) &&
-			find(l.previous.Partitions, p.ID).Offset == p.Offset
-	})
-	if len(advanced) > 0 && l.status.Rows == 0 && l.queryErr == nil && l.Spec.Mapping.Filter == "" && l.Spec.Stream.DeleteColumn == "" && l.status.Sealed == 0 {
-		cause := l.causeIn(ctx, advanced[0].ID)
-		cause.Cause = "Pinot has read messages and stored none of them. " + cause.Cause
-		l.report("nothing_stored", Failing, "", cause)
+}
+
+// judgeEmptiness reports a table that stores none of the messages that it reads, which points to Pinot's decoder.
+func (l *look) judgeEmptiness(ctx context.Context) {
+	// A filter, deletes or retention can rightly leave a table empty.
+	hadRows := slices.ContainsFunc(l.status.Segments, func(s Segment) bool { return s.Rows > 0 })
+	if l.status.Rows > 0 || hadRows || l.queryErr != nil || l.Spec.Mapping.Filter != "" || l.Spec.Stream.DeleteColumn != "" {
+		return
+	}
+	// The offsets are those of the look before, so that the rows have had time to show.
+	for _, s := range l.previous.Segments {
+		if before := find(l.previous.Partitions, s.Partition); before != nil && s.Start != "" && s.Rows == 0 && s.Start.Compare(before.Offset) < 0 {
+			cause := l.causeIn(ctx, s.Partition)
+			cause.Cause = "Pinot has read messages and stored none of them. " + cause.Cause
+			l.report("nothing_stored", Failing, "", cause)
+			return
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package streams
 
 import (
+	"slices"
 	"time"
 
 	"decant/connectors"
@@ -44,6 +45,8 @@ type Partition struct {
 	Estimate *Estimate `json:"estimate,omitempty"`
 	// Rows is those of the real-time half.
 	Rows int64 `json:"rows"`
+	// Read counts the messages that Pinot has read since the first look.
+	Read int64 `json:"read"`
 	// Rate is the messages a second since the last look. It and Lag are nil when they are not known.
 	Rate *float64 `json:"rate"`
 	// Lag is the messages that wait. With LagIsAtLeast there are more than were counted.
@@ -153,6 +156,7 @@ type Point struct {
 type PartitionPoint struct {
 	ID   int      `json:"id"`
 	Rows int64    `json:"rows"`
+	Read int64    `json:"read"`
 	Rate *float64 `json:"rate"`
 	Lag  *int64   `json:"lag"`
 }
@@ -164,7 +168,20 @@ func (s Status) Point() Point {
 		point.Freshness = new(max(0, s.At.Sub(*s.Newest).Seconds()))
 	}
 	for _, p := range s.Partitions {
-		point.Partitions = append(point.Partitions, PartitionPoint{ID: p.ID, Rows: p.Rows, Rate: p.Rate, Lag: p.Lag})
+		point.Partitions = append(point.Partitions, PartitionPoint{ID: p.ID, Rows: p.Rows, Read: p.Read, Rate: p.Rate, Lag: p.Lag})
 	}
 	return point
+}
+
+// AverageRates makes each point's rates those since the point before. A history leaves looks out, and a single look's
+// rate would hide the bursts between them.
+func AverageRates(history []Point) {
+	for i := 1; i < len(history); i++ {
+		earlier, point := history[i-1], history[i]
+		for j, p := range point.Partitions {
+			if k := slices.IndexFunc(earlier.Partitions, func(e PartitionPoint) bool { return e.ID == p.ID }); k >= 0 && p.Rate != nil {
+				point.Partitions[j].Rate = new(float64(p.Read-earlier.Partitions[k].Read) / point.At.Sub(earlier.At).Seconds())
+			}
+		}
+	}
 }

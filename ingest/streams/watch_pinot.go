@@ -192,8 +192,7 @@ func (l *look) countRows(ctx context.Context) {
 }
 
 func (l *look) setRate(p, before *Partition) {
-	seconds := l.Now.Sub(l.previous.At).Seconds()
-	if before == nil || seconds <= 0 || l.previous.Level == Unknown {
+	if before == nil {
 		return
 	}
 	read := p.Rows - before.Rows
@@ -201,7 +200,10 @@ func (l *look) setRate(p, before *Partition) {
 		to, _ := p.Offset.Count()
 		read = to - from
 	}
-	p.Rate = new(float64(max(read, 0)) / seconds)
+	p.Read = before.Read + max(read, 0)
+	if seconds := l.Now.Sub(l.previous.At).Seconds(); seconds > 0 && l.previous.Level != Unknown {
+		p.Rate = new(float64(p.Read-before.Read) / seconds)
+	}
 }
 
 func (l *look) count(ctx context.Context, table, where string) (rows int64, newest *time.Time, err error) {
