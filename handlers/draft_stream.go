@@ -1,6 +1,7 @@
 package handlers
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,15 @@ func (s *site) editFormat(c echo.Context) error {
 		spec.Stream.Format = format
 		return nil
 	}))
+}
+
+func (s *site) downloadDescriptorSet(c echo.Context) error {
+	set, err := s.service.DescriptorSet(c.Request().Context(), actor(c), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="messages.desc"`)
+	return c.Blob(http.StatusOK, echo.MIMEOctetStream, set)
 }
 
 func (s *site) editStream(c echo.Context) error {

@@ -117,6 +117,7 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/drafts/:id/expressions/:expression/delete", s.deleteExpression)
 	private.POST("/drafts/:id/table", s.editTable)
 	private.POST("/drafts/:id/format", s.editFormat)
+	private.GET("/drafts/:id/descriptor-set", s.downloadDescriptorSet)
 	private.POST("/drafts/:id/stream", s.editStream)
 	s.routeIndexes(private)
 	private.POST("/drafts/:id/launch", s.launchDraft)

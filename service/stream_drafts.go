@@ -10,6 +10,7 @@ import (
 	"decant/clusters"
 	"decant/connectors"
 	"decant/dataset"
+	"decant/formats/protobuf"
 	"decant/ingest"
 	"decant/ingest/streams"
 	"decant/pinot"
@@ -127,4 +128,17 @@ func (s *Service) checkStreamName(ctx context.Context, client *pinot.Client, r *
 	default:
 		return streams.CheckName(ctx, client, name)
 	}
+}
+
+// DescriptorSet compiles a draft's .proto file to the descriptor file by which Pinot reads bare Protobuf.
+func (s *Service) DescriptorSet(ctx context.Context, actor Actor, draftID string) ([]byte, error) {
+	draft, err := s.Draft(ctx, actor, draftID)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := protobuf.Compile(ctx, draft.Spec.Stream.Format.Schema, nil)
+	if err != nil {
+		return nil, problem.New(problem.Invalid, "The draft has no usable .proto file. Give it one; its preview then names any fault.").At("stream.format.schema").Because(err)
+	}
+	return schema.DescriptorSet()
 }

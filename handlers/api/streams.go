@@ -3,6 +3,8 @@ package api
 import (
 	"net/http"
 
+	"github.com/labstack/echo/v4"
+
 	"decant/service"
 )
 
@@ -20,5 +22,14 @@ func (s *server) streamRoutes() []route {
 			func(c call, command service.StreamCommand) (accepted, error) {
 				return accepted{}, s.service.ControlStream(c.ctx, c.actor, c.id, command)
 			}).answering(http.StatusAccepted),
+		raw(http.MethodGet, prefix+"/drafts/:id/descriptor-set", "downloadDescriptorSet",
+			"Download the descriptor file of a draft's .proto file, which Pinot needs to read bare Protobuf.", echo.MIMEOctetStream,
+			func(c call) error {
+				set, err := s.service.DescriptorSet(c.ctx, c.actor, c.id)
+				if err != nil {
+					return err
+				}
+				return c.Blob(c.status, echo.MIMEOctetStream, set)
+			}),
 	)
 }
