@@ -11,6 +11,7 @@ import (
 	"decant/clusters"
 	"decant/filestore"
 	"decant/ingest"
+	"decant/pinot"
 	"decant/problem"
 	"decant/store"
 )
@@ -28,9 +29,8 @@ func copyKey(originID, segment string) filestore.Key {
 type keeper struct {
 	worker  *Worker
 	attempt *attempt
+	client  *pinot.Client
 }
-
-func (w *Worker) keeper(a *attempt) ingest.Keeper { return keeper{w, a} }
 
 // asksAboutExpiry says whether rows that retention would delete stop the run. A later sync only warns of them, since
 // nobody may be there to answer.
@@ -48,8 +48,24 @@ func (k keeper) Keep(ctx context.Context, segment string, archive io.Reader) err
 
 func (k keeper) Intend(ctx context.Context, swap ingest.Swap) error {
 	a := k.attempt
-	a.lastSwapID = store.NewID()
-	return k.worker.Store.InTx(ctx, func(tx store.Tx) error { return tx.InsertSwap(ctx, a.run, a.lastSwapID, swap) })
+	if err := k.retract(ctx); err != nil {
+		return err
+	}
+	a.lastSwap = store.Swap{ID: store.NewID(), Swap: swap}
+	return k.worker.Store.InTx(ctx, func(tx store.Tx) error { return tx.InsertSwap(ctx, a.run, a.lastSwap.ID, swap) })
+}
+
+// retract closes the swap that the attempt has given up for another. Left in doubt, a removal would pass for done once
+// the next has removed the same segments, and an undo would bring them back twice.
+func (k keeper) retract(ctx context.Context) error {
+	last := k.attempt.lastSwap
+	if last.ID == "" {
+		return nil
+	}
+	if _, err := ingest.Settle(ctx, k.client, last.Swap); err != nil {
+		return err
+	}
+	return k.worker.Store.InTx(ctx, func(tx store.Tx) error { return tx.SettleSwap(ctx, last.ID, false) })
 }
 
 func (w *Worker) offersUndo(run store.Run) bool { return w.undoWindow > 0 && run.Kind != store.UndoRun }
@@ -106,8 +122,8 @@ func (w *Worker) settleGivenUp(ctx context.Context) error {
 // recordSwaps completes a successful run's result from its swaps, and offers to undo them.
 func (w *Worker) recordSwaps(ctx context.Context, tx store.Tx, a *attempt) error {
 	result := a.result
-	if a.lastSwapID != "" && len(result.Segments)+len(result.Replaced) > 0 {
-		if err := tx.SettleSwap(ctx, a.lastSwapID, true); err != nil {
+	if a.lastSwap.ID != "" && len(result.Segments)+len(result.Replaced) > 0 {
+		if err := tx.SettleSwap(ctx, a.lastSwap.ID, true); err != nil {
 			return err
 		}
 	}

@@ -45,7 +45,7 @@ func (w *Worker) load(ctx context.Context, a *attempt) error {
 
 	options := ingest.Options{
 		Run: a.run.OriginID, Again: a.run.Again, MustCreate: true, Owner: a.dataset.ID,
-		TempDir: scratch, Progress: a.meter.update, Rejects: rejects.Add, Keeper: w.keeper(a),
+		TempDir: scratch, Progress: a.meter.update, Rejects: rejects.Add, Keeper: keeper{w, a, client},
 		NoCopies: !w.offersUndo(a.run), ConfirmExpiry: a.asksAboutExpiry(),
 		Crew: w.crew(a.run), MinionAccess: w.minionAccess(a, version.Spec),
 	}

@@ -37,9 +37,9 @@ type attempt struct {
 	result *store.RunResult
 	// tableRows is set by a sync that has asked Pinot, since an earlier attempt may have published without a record.
 	tableRows *int64
-	// conclusion is a sync's last write to its ledger, and lastSwapID the latest swap that the attempt intended.
+	// conclusion is a sync's last write to its ledger, and lastSwap the latest swap that the attempt intended.
 	conclusion syncs.Conclusion
-	lastSwapID string
+	lastSwap   store.Swap
 	// newPlan is set by a backfill that found its table changed.
 	newPlan *ingest.Plan
 	// outage says that the attempt failed because its cluster, its disk or the database was out of service.

@@ -17,6 +17,7 @@ import (
 
 	"decant/dataset"
 	"decant/jobs"
+	"decant/pinot/pinottest"
 	"decant/problem"
 	"decant/service"
 	"decant/service/servicetest"
@@ -140,6 +141,33 @@ func TestAnUndoneFileSyncIsForgottenAndItsSchedulePaused(t *testing.T) {
 	source.put("a.csv", sales(10))
 	assert.Equal(t, &service.SyncSummary{NewFiles: 1, DeletedFiles: 1}, u.succeed(u.syncNow(id)).Result.Sync)
 	assert.Equal(t, "10 30", idsIn(t, table))
+}
+
+func TestARemovalThatWasPlannedTwiceIsUndoneOnce(t *testing.T) {
+	t.Parallel()
+	table, cluster, client := testenv.TableName(t), testenv.Pinot(t), pinotClient(t)
+	u, source, connection := startWithFolder(t, servicetest.Options{})
+	expiring := make(chan []string, 1)
+	controller := pinottest.Proxy(t, cluster.Controller, pinottest.Every(http.MethodPost, "/startReplaceSegments", pinottest.Before(func() {
+		if len(expiring) > 0 {
+			assert.NoError(t, client.DeleteSegments(t.Context(), table, <-expiring))
+		}
+	})))
+	require.NoError(t, u.Service.EnsureDefaultCluster(t.Context(), "Changing", controller, cluster.Broker))
+	source.put("a.csv", sales(10))
+	first := u.succeed(u.launch(u.syncedTable(connection, table, dataset.Sync{OnDelete: dataset.RemoveRows})))
+	for _, id := range []int{20, 30} {
+		source.put(fmt.Sprint(id, ".csv"), sales(id))
+		u.succeed(u.syncNow(first.DatasetID))
+	}
+
+	source.put("a.csv", "")
+	source.put("20.csv", "")
+	expiring <- first.Result.Segments
+	removal := u.succeed(u.syncNow(first.DatasetID))
+	require.Equal(t, "30", idsIn(t, table))
+	u.undo(removal)
+	assert.Equal(t, "20 30", idsIn(t, table))
 }
 
 func TestAnUndoneCursorSyncIsReadAgain(t *testing.T) {
