@@ -109,14 +109,19 @@ func (p *publication) superseded() *problem.Error {
 // abandon takes the load back after failure, and returns the error to report. It returns nil if the entry turns
 // out to have been completed.
 func (p *publication) abandon(ctx context.Context, failure error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.patience.cleanup)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), p.patience.cleanup+p.patience.lastTry)
 	defer cancel()
 	var published, settled bool
+	refusals := 0
 	_ = pinot.Poll(ctx, p.patience.cleanup, func() (bool, error) {
 		var err error
 		published, settled, err = p.takeBack(ctx)
+		switch isBusy := problem.CodeOf(err) == problem.Unavailable; {
 		// Unless the outcome is in doubt, a cluster that is down is not waited for: the next run reverts the entry.
-		if errors.Is(err, errCompletedMeanwhile) || p.endSent && problem.CodeOf(err) == problem.Unavailable {
+		case errors.Is(err, errCompletedMeanwhile), isBusy && (p.endSent || errors.Is(err, errNotReverted)):
+			return false, nil
+		case errors.Is(err, errNotReverted) && refusals < lineageTries:
+			refusals++
 			return false, nil
 		}
 		return settled, err
@@ -142,7 +147,7 @@ func (p *publication) takeBack(ctx context.Context) (published, settled bool, er
 		return true, true, nil
 	case pinot.InProgress:
 		if err := p.revert(ctx, entry.ID); err != nil {
-			return false, false, err
+			return false, false, errors.Join(errNotReverted, err)
 		}
 	}
 	segments, err := p.client.Segments(ctx, p.table)
@@ -158,6 +163,7 @@ func (p *publication) takeBack(ctx context.Context) (published, settled bool, er
 
 var (
 	errCompletedMeanwhile = errors.New("the entry was completed before it could be reverted")
+	errNotReverted        = errors.New("the controller answers, but has not reverted the entry")
 	errEntryGone          = errors.New("the entry is not in the lineage")
 )
 

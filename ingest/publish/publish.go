@@ -60,13 +60,17 @@ type Request struct {
 type patience struct {
 	load    time.Duration // for one more segment to come online
 	grace   time.Duration // for the reply to a request that has been sent, once the run is canceled
-	cleanup time.Duration // to take back a load, or to learn whether it completed
+	cleanup time.Duration // to keep trying to take back a load, or to learn whether it completed
+	lastTry time.Duration // for a busy controller to answer the try that is under way by then
 	rival   time.Duration // for a rival to act on a lineage that it read before this load completed
 	verify  time.Duration // for queries to see the load
 }
 
 func usualPatience() patience {
-	return patience{load: 10 * time.Minute, grace: 10 * time.Second, cleanup: 20 * time.Second, rival: 10 * time.Second, verify: time.Minute}
+	return patience{
+		load: 10 * time.Minute, grace: 10 * time.Second, cleanup: 20 * time.Second, lastTry: time.Minute,
+		rival: 10 * time.Second, verify: time.Minute,
+	}
 }
 
 // Publish adds the segments through a lineage entry, and returns nil once every replica is online and queries
