@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"decant/dataset"
+	"decant/ingest/minion"
 	"decant/ingest/publish"
 	"decant/pinot"
 	"decant/problem"
@@ -147,6 +148,9 @@ func (l *load) follow(table *pinot.Table) error {
 		l.Crew = nil
 	}
 	l.table, l.existing, l.sieve.expiry = table, &existing, expiryOf(table.TableConfig.Retention())
+	if l.draft.Sync.Engine == dataset.Minion {
+		l.draft = minion.Refit(l.draft, existing)
+	}
 	if l.draft, err = l.draft.Onto(existing); err != nil {
 		return err
 	}

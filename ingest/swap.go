@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"decant/ingest/minion"
 	"decant/ingest/publish"
 	"decant/pinot"
 )
@@ -28,7 +29,7 @@ type Swap struct {
 type Keeper interface {
 	// Keep stores a segment that is about to be replaced. A later attempt may hand it over again.
 	Keep(ctx context.Context, segment string, archive io.Reader) error
-	// Intend records a Swap once its segments are kept. A run may intend several, of which at most one happens.
+	// Intend records a Swap once its segments are kept. A run intends another only if the last did not happen.
 	Intend(ctx context.Context, swap Swap) error
 }
 
@@ -103,6 +104,12 @@ func blameMove(ctx context.Context, client *pinot.Client, table string, err erro
 // Settle reports whether a Swap happened. If its attempt was cut short, it reverts the entry and removes the uploads.
 // The attempt's process must have stopped.
 func Settle(ctx context.Context, client *pinot.Client, swap Swap) (happened bool, err error) {
+	// Its tasks outlive it, and a segment that arrived after Pinot had dropped the reverted entry would be visible.
+	if slices.ContainsFunc(swap.Added, publish.IsMinions) {
+		if err := minion.Await(ctx, client, swap.Table, swap.Attempt); err != nil {
+			return false, err
+		}
+	}
 	state, err := publish.Withdraw(ctx, client, swap.Table, swap.Attempt)
 	if err != nil || state != "" {
 		return state == pinot.Completed, err

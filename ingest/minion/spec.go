@@ -1,8 +1,10 @@
 package minion
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"decant/batch"
 	"decant/dataset"
@@ -45,6 +47,33 @@ func Fit(spec, draft dataset.Spec, existing *dataset.Spec, records *batch.Record
 		}
 	}
 	return spec, notes
+}
+
+// Refit gives a draft the names that Fit gave its columns when the table was made from it. A first run that is
+// repeated still has the draft.
+func Refit(draft, existing dataset.Spec) dataset.Spec {
+	draft = draft.Clone()
+	stored := existing.Mapping.Stored()
+	for _, column := range stored {
+		former := column.Field()
+		if column.IsDerived() || !strings.HasPrefix(column.Name, former+"_") || slices.ContainsFunc(stored, func(c dataset.Column) bool { return c.Name == former }) {
+			continue
+		}
+		draft.Table.RenameColumn(former, column.Name)
+		i := slices.IndexFunc(draft.Mapping.Columns, func(c dataset.Column) bool {
+			return !c.Drop && !c.IsDerived() && c.Field() == former && cmp.Or(c.Name, former) == former
+		})
+		if i < 0 {
+			continue
+		}
+		draft.Mapping.Columns[i] = column
+		for _, twin := range existing.Mapping.Columns { // expressions know the column by its former name
+			if twin.Drop && twin.Name == former {
+				draft.Mapping.Columns = append(draft.Mapping.Columns, twin)
+			}
+		}
+	}
+	return draft
 }
 
 // CheckTable returns a problem.List of the table's settings that minions would not follow.

@@ -171,6 +171,15 @@ func (w *watch) fail(n int, cause string) {
 	w.failures, w.last = append(w.failures, Failure{Task: n, Cause: cause}), min(w.last, w.next+afterFailure)
 }
 
+// Await returns once no task of the attempt with that Mark can push any more.
+func Await(ctx context.Context, client *pinot.Client, table, mark string) error {
+	names, err := client.UnfinishedTasks(ctx, taskPrefix(table)+mark)
+	if err != nil {
+		return err
+	}
+	return drain(ctx, client, names)
+}
+
 // Settle waits for the tasks that an interrupted run has left on a table, and takes back what they pushed.
 func Settle(ctx context.Context, client *pinot.Client, table string) error {
 	names, err := client.UnfinishedTasks(ctx, taskPrefix(table))

@@ -25,6 +25,9 @@ func (a Attempt) MinionSegmentName(n int, fingerprint string) string {
 	return fmt.Sprintf("%s_minion_%s_%s_decant%s%d", label[:min(len(label), maxMinionLabel)], a.Run, fingerprint, a.Mark(), n)
 }
 
+// IsMinions reports whether MinionSegmentName gave the name.
+func IsMinions(segment string) bool { return minionName.MatchString(segment) }
+
 // recordMinion gives the metadata of a segment that a minion built for Decant the record that Decant would have written.
 func recordMinion(name string, metadata *pinot.SegmentMetadata) {
 	if match := minionName.FindStringSubmatch(cmp.Or(metadata.Custom[builtAsKey], name)); match != nil && metadata.Custom[minionFileKey] != "" {
@@ -35,7 +38,7 @@ func recordMinion(name string, metadata *pinot.SegmentMetadata) {
 
 // keepMinionName lets a copy of the segment that was named former tell its input under any name.
 func keepMinionName(former string, custom map[string]string) {
-	if minionName.MatchString(former) {
+	if IsMinions(former) {
 		custom[builtAsKey] = former
 	}
 }
