@@ -1,13 +1,17 @@
 package handlers_test
 
 import (
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 
 	"decant/testenv"
+	"decant/testenv/s3server"
 )
 
 // drag presses the mouse on one element and releases it on another.
@@ -65,4 +69,59 @@ func TestBrowserBackfillsTwoDaysAndUndoesIt(t *testing.T) {
 	assert.EqualValues(t, 280*2, askPinot(t, "SELECT SUM(quantity) FROM "+table))
 	b.press("the run that it undoes")
 	b.waitFor("#undone")
+}
+
+func TestBrowserBackfillsFromAConnectionWhatMinionsLoaded(t *testing.T) {
+	table, server := testenv.TableName(t), s3server.Start(t)
+	put := func(key, content string) { server.Put(t, s3server.Bucket, key, []byte(content)) }
+	put("visits/a.csv", visitsCSV(1, 280, two))
+	put("fixed/a.csv", visitsCSV(28, 29, two)+"999,Oslo,2,2020-01-01 10:00:00\n")
+	b := connect(t, "s3", server.Settings(), "data/visits/")
+	b.press("data")
+	b.click(`[aria-label^="Choose visits"]`)
+	b.waitForText(".size", "1 file")
+	b.click("#to-table")
+	b.fill("#name", table+kb.Tab)
+	b.choose("#sync-engine", "minion")
+	b.waitForText("#sync-settings", "A bad row fails the load")
+	since2022 := strconv.Itoa(int(time.Since(time.Date(2022, 1, 1, 0, 0, 0, 0, time.UTC)).Hours() / 24))
+	b.choose("#table-retention-days", since2022)
+	b.waitFor(`#table-retention-days[value="` + since2022 + `"]`)
+	b.press("Review")
+	b.waitForText("#main", "examines only the start of each file")
+	assert.NotContains(t, b.text("#main"), "Error budget")
+	b.press("Start the load")
+	b.awaitRun("succeeded")
+
+	b.press("Open the dataset")
+	b.press("Backfill")
+	b.waitFor(".band")
+	backfill := evaluate[string](b, "location.pathname")
+	b.click("#input-connection")
+	b.waitFor("#source-path")
+	b.fill("#source-path", "data/fixed/"+kb.Tab)
+	b.waitFor(`#source-path[value="data/fixed/"]`)
+	b.choose("#from", "2020-01-01")
+	b.waitFor(`#from[value="2020-01-01"]`)
+	b.choose("#last", "2024-03-02")
+	b.waitFor(`#last[value="2024-03-02"]`)
+	b.press("Make the plan")
+	b.waitForText("#approval", "retention will delete 1 of the new rows")
+	b.press("Replace 20 rows with 3")
+	b.waitForText("#approval", "Confirm that")
+
+	put("visits/b.csv", visitsCSV(308, 308, two))
+	b.press(table)
+	b.press("Sync now")
+	b.awaitRun("succeeded")
+	b.open(backfill)
+	b.click(`[name="accept_expiry"]`)
+	b.press("Replace 20 rows with 3")
+	b.waitForText("#main", "See the new plan")
+	b.press("See the new plan")
+	b.waitFor("#replanned")
+	b.click(`[name="accept_expiry"]`)
+	b.press("Replace 21 rows with 3")
+	b.awaitRun("succeeded")
+	assert.EqualValues(t, 263, askPinot(t, "SELECT COUNT(*) FROM "+table))
 }
