@@ -6,7 +6,7 @@ LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
-.PHONY: help dev emulators test quick lint generate verify bench bench-indexes fuzz locks
+.PHONY: help dev emulators test quick lint generate verify bench bench-pages bench-indexes fuzz locks
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' Makefile
@@ -39,6 +39,9 @@ verify: ## Fail if generated files or go.mod are stale
 
 bench: ## Time decant build beside Pinot's own ingestion job
 	go run ./bench $(ARGS)
+
+bench-pages: ## Time the pages with 1,000 datasets, 100,000 runs and 50 users
+	go run ./testenv/run -run '^$$' -bench Pages -benchtime 1x ./bench/pages $(ARGS)
 
 bench-indexes: ## Compare index advice with no indexes and with Pinot's recommender
 	go run ./testenv/run -v -count=1 ./bench/indexes

@@ -51,9 +51,10 @@ CREATE TABLE config_drifts (
     summary    text NOT NULL
 );
 
--- Failures from before there were alerts raise none.
+-- Failures from before there were alerts raise none, and files from before there was pruning are kept as if they were new.
 ALTER TABLE runs
     ADD COLUMN failure_noticed boolean NOT NULL DEFAULT false,
+    ADD COLUMN files_since     timestamptz NOT NULL DEFAULT now(),
     ADD COLUMN files_pruned    boolean NOT NULL DEFAULT false;
 UPDATE runs SET failure_noticed = true WHERE state = 'failed';
 CREATE INDEX runs_unnoticed ON runs (id) WHERE state = 'failed' AND NOT failure_noticed;

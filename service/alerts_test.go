@@ -191,8 +191,9 @@ func TestOldRunsLetGoOfTheirFiles(t *testing.T) {
 	old := u.succeed(u.launch(u.newTable(testenv.TableName(t), orders(1, 3)+reject)))
 	mending := u.succeed(u.launch(u.draft(service.DraftInput{DatasetID: old.DatasetID}, orders(4, 3)+reject)))
 	u.draft(service.DraftInput{MendsRunID: mending.ID})
-	u.record(`UPDATE runs SET finished_at = now() - interval '91 days'`)
+	u.record(`UPDATE runs SET finished_at = now() - interval '91 days', files_since = now() - interval '91 days'`)
 	recent := u.succeed(u.launch(u.draft(service.DraftInput{DatasetID: old.DatasetID}, orders(10, 3)+reject)))
+	u.record(`UPDATE runs SET finished_at = now() - interval '91 days'`) // the last is now as an upgrade finds it
 	u.awaitStoredFiles(6)
 	stop()
 

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// A list waits probeWait for Pinot. A slower answer is shown the next time, and trusted for probeLife.
+	// A list that can be probed at once waits probeWait for Pinot, and a longer one not at all. A slower answer is
+	// shown the next time, and trusted for probeLife.
 	probeWait    = 700 * time.Millisecond
 	probeLife    = 20 * time.Second
 	probeTimeout = 15 * time.Second
@@ -71,9 +72,11 @@ func (s *Service) tableFaults(ctx context.Context, actor Actor, datasets []Datas
 		probing.Wait()
 		close(done)
 	}()
-	select {
-	case <-done:
-	case <-time.After(probeWait):
+	if len(datasets) <= probesAtOnce {
+		select {
+		case <-done:
+		case <-time.After(probeWait):
+		}
 	}
 	faults := map[string]Health{}
 	for _, d := range datasets {

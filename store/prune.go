@@ -6,7 +6,7 @@ import (
 )
 
 // A run keeps its files while a mend may still read them.
-const prunable = `NOT r.files_pruned AND r.finished_at < $1
+const prunable = `NOT r.files_pruned AND r.finished_at < $1 AND r.files_since < $1
 	AND NOT EXISTS (SELECT FROM runs m WHERE m.mends_run_id = r.id AND NOT m.files_pruned)
 	AND NOT EXISTS (SELECT FROM drafts WHERE mends_run_id = r.id AND run_id IS NULL)`
 
