@@ -21,12 +21,10 @@ func TestAlertDestinationsInABrowser(t *testing.T) {
 	hook, box := alertstest.StartHook(t), alertstest.StartMailbox(t, alerts.StartTLS, "PLAIN")
 	b.press("Alerts")
 	b.waitForText("#destinations", "Nobody is told yet")
-	shot(b, "empty") //SHOT
 	b.click("#add-email")
 	b.choose("#name", "<b>Mail</b>")
 	b.click("#submit")
 	b.waitForText("#server-notes", "with its port")
-	shot(b, "form") //SHOT
 	b.press("TLS")
 	for control, value := range map[string]string{
 		"#to": box.Target.To, "#from": box.Target.From, "#server": box.Target.Server, "#username": "decant", "#password": "wrong", "#ca-cert": box.Target.CACert,
@@ -65,7 +63,6 @@ func TestAlertDestinationsInABrowser(t *testing.T) {
 	assert.Contains(t, b.text("#open"), "answered 503")
 	assert.Contains(t, b.text("#destinations"), "<b>Mail</b>")
 	assert.NotContains(t, evaluate[string](b, "document.documentElement.outerHTML"), "secret-path")
-	shot(b, "open") //SHOT
 	b.press("Delete")
 	b.press("Delete destination")
 	b.until(`document.querySelectorAll("#destinations article").length === 1`)

@@ -125,7 +125,7 @@ func finishesAnUploadWhileStopping(t *testing.T, server *childProcess, draft str
 func TestAnAlertOutlivesTheWorkerThatWasSendingIt(t *testing.T) {
 	t.Parallel()
 	cluster, database, hook := testenv.Pinot(t), testenv.Database(t), alertstest.StartHook(t)
-	shared := []string{"--database-url", database, "--data-dir", t.TempDir(), "--public-url", "http://decant.example.com"}
+	shared := []string{"--database-url", database, "--data-dir", t.TempDir()}
 	web := startChild(t, append([]string{"serve", "--listen", "127.0.0.1:0", "--controller", cluster.Controller, "--broker", cluster.Broker}, shared...)...)
 	web.addDestination(hook)
 	run, conn := web.launch(testenv.TableName(t)), connectTo(t, database)
@@ -133,14 +133,15 @@ func TestAnAlertOutlivesTheWorkerThatWasSendingIt(t *testing.T) {
 	require.NoError(t, err)
 
 	hook.Hangs.Store(1)
-	doomed := startChild(t, append([]string{"worker"}, shared...)...)
+	work := append([]string{"worker", "--public-url", web.url}, shared...)
+	doomed := startChild(t, work...)
 	first := hook.Await(t, 1)
 	require.NoError(t, doomed.Process.Kill())
-	assert.Equal(t, "http://decant.example.com/runs/"+run, first.URL)
+	assert.Equal(t, web.url+"/runs/"+run, first.URL)
 	_, err = conn.Exec(t.Context(), `UPDATE alert_deliveries SET due_at = now()`) // as when the claim runs out
 	require.NoError(t, err)
 
-	worker := startChild(t, append([]string{"worker"}, shared...)...)
+	worker := startChild(t, work...)
 	assert.Equal(t, first.Message, hook.Await(t, 2).Message, "a receiver can tell the repeat by its id")
 	worker.interrupt()
 	open := askServer[service.Page[service.Alert]](web, http.MethodGet, "alerts", "").Items
