@@ -8,6 +8,7 @@ import (
 
 	"decant/connectors"
 	"decant/pinot"
+	"decant/problem"
 )
 
 // judged gives each Status its verdict in turn, a minute apart, and returns the last.
@@ -93,4 +94,12 @@ func TestAThinnedHistoryKeepsTheBurstsInItsRates(t *testing.T) {
 	assert.Equal(t, new(0.0), thinned[1].Partitions[0].Rate)
 	AverageRates(thinned)
 	assert.Equal(t, new(30.0), thinned[1].Partitions[0].Rate)
+}
+
+func TestATableThatIsGoneHasNeitherRowsNorConsumers(t *testing.T) {
+	before := consumedTo("9", 9)
+	gone := Unreachable(before, time.Now(), problem.New(problem.NotFound, "No such table."))
+	assert.Zero(t, gone.Rows)
+	assert.Equal(t, Failed, gone.Partitions[0].State)
+	assert.EqualValues(t, 9, Unreachable(before, time.Now(), problem.New(problem.Unavailable, "No answer.")).Rows)
 }

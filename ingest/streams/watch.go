@@ -67,7 +67,8 @@ func (t Table) Watch(ctx context.Context, previous Status, options WatchOptions)
 // Unreachable returns the Status of a table that could not be looked at. It keeps what earlier looks found.
 func Unreachable(previous Status, now time.Time, err error) Status {
 	finding := Finding{Kind: "unreachable", Level: Unknown, Explanation: Explanation{Cause: "Decant cannot tell how the table is doing.", Step: sentenceOf(err)}}
-	if problem.CodeOf(err) == problem.NotFound {
+	isGone := problem.CodeOf(err) == problem.NotFound
+	if isGone {
 		finding = Finding{Kind: "no_table", Level: Failing, Explanation: Explanation{Cause: sentenceOf(err), Step: "Delete this dataset, and create it again."}}
 	}
 	status := previous
@@ -75,6 +76,12 @@ func Unreachable(previous Status, now time.Time, err error) Status {
 	status.Partitions, status.Segments, status.Gaps = append([]Partition{}, previous.Partitions...), []Segment{}, append([]Gap{}, previous.Gaps...)
 	for i := range status.Partitions {
 		status.Partitions[i].Rate, status.Partitions[i].Lag = nil, nil
+		if isGone {
+			status.Partitions[i].State, status.Partitions[i].Rows = Failed, 0
+		}
+	}
+	if isGone {
+		status.Rows, status.Newest, status.Sealed = 0, nil, 0
 	}
 	return status
 }
