@@ -62,7 +62,7 @@ func (o Opener) Open(ctx context.Context, team, id string) (connectors.DataSourc
 	if err != nil {
 		return nil, err
 	}
-	env, err := o.Environment(ctx, team)
+	env, err := o.Environment(ctx, connection.TeamID)
 	if err != nil {
 		return nil, err
 	}

@@ -49,16 +49,17 @@ func New(svc *service.Service, options Options) http.Handler {
 func (s *site) route(e *echo.Echo) {
 	e.GET("/static/:version/*", serveStatic)
 
-	public := e.Group("", s.identify, s.checkCSRF)
+	public := e.Group("", s.identify, s.checkCSRF, s.authorize)
 	public.GET("/setup", s.showSetup)
 	public.POST("/setup", s.completeSetup)
 	public.GET("/sign-in", s.showSignIn)
 	public.POST("/sign-in", s.signIn)
 
-	private := e.Group("", s.identify, s.requireSession, s.checkCSRF)
+	private := e.Group("", s.identify, s.requireSession, s.checkCSRF, s.authorize)
 	private.POST("/sign-out", s.signOut)
 	private.GET("/account/password", s.showPassword)
 	private.POST("/account/password", s.changePassword)
+	s.routeAccess(public, private)
 
 	private.GET("/", s.listDatasets)
 	private.GET("/datasets/:id", s.showDataset)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"decant/handlers"
+	"decant/handlers/rules"
 	"decant/service"
 	"decant/service/servicetest"
 	"decant/web"
@@ -25,7 +26,7 @@ func TestEveryPrivateRouteLeadsAVisitorToSignIn(t *testing.T) {
 	c.get("/sign-in")
 	for _, route := range handlers.Routes() {
 		method, path := route[0], routeParameter.ReplaceAllString(route[1], "x")
-		if path == "/setup" || path == "/sign-in" || strings.HasPrefix(path, "/static/") {
+		if rules.Of(method, route[1]) == service.ForAnyone {
 			continue
 		}
 		got := c.send(method, path, nil, web.CSRFHeader, c.csrf)

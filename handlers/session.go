@@ -6,6 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"decant/handlers/rules"
 	"decant/problem"
 	"decant/service"
 )
@@ -13,7 +14,9 @@ import (
 // requestState is what identify learns. The actor is zero when nobody is signed in.
 type requestState struct {
 	actor service.Actor
-	csrf  string
+	// acting is the actor as the route admitted them.
+	acting service.Actor
+	csrf   string
 }
 
 const stateKey = "decant.state"
@@ -23,9 +26,9 @@ func stateOf(c echo.Context) requestState {
 	return state
 }
 
-func actor(c echo.Context) service.Actor { return stateOf(c).actor }
+func actor(c echo.Context) service.Actor { return stateOf(c).acting }
 
-func signedIn(c echo.Context) bool { return actor(c).UserID != "" }
+func signedIn(c echo.Context) bool { return stateOf(c).actor.UserID != "" }
 
 func (s *site) identify(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
@@ -54,6 +57,22 @@ func (s *site) requireSession(next echo.HandlerFunc) echo.HandlerFunc {
 			query.Set("expired", "true")
 		}
 		return redirect(c, (&url.URL{Path: "/sign-in", RawQuery: query.Encode()}).String())
+	}
+}
+
+// authorize serves a request under its route's rule.
+func (s *site) authorize(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if c.Path() == "/*" {
+			return echo.ErrNotFound // it is the router's pattern for all that has no route
+		}
+		state, request := stateOf(c), rules.Request(c.Request(), c.Path(), c.Param("id"), c.RealIP())
+		return s.service.Serve(c.Request().Context(), state.actor, request, func(acting service.Actor) (bool, error) {
+			state.acting = acting
+			c.Set(stateKey, state)
+			err := next(c)
+			return c.Response().Status < http.StatusBadRequest, err
+		})
 	}
 }
 

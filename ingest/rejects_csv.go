@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"decant/batch"
 	"decant/problem"
+	"decant/wording"
 )
 
 // Without a byte order mark, Excel takes UTF-8 for the local code page.
@@ -30,7 +30,7 @@ func NewRejectsCSV(out io.Writer) *RejectsCSV {
 
 // Add writes one row.
 func (c *RejectsCSV) Add(r Reject) error {
-	return c.writer.Write([]string{inert(r.File), strconv.FormatInt(r.Line, 10), inert(r.Column), inert(r.Reason), inert(r.Record), strconv.FormatInt(r.Place, 10)})
+	return c.writer.Write([]string{wording.Inert(r.File), strconv.FormatInt(r.Line, 10), wording.Inert(r.Column), wording.Inert(r.Reason), wording.Inert(r.Record), strconv.FormatInt(r.Place, 10)})
 }
 
 // Close completes the file, and leaves the writer under it open.
@@ -69,25 +69,10 @@ func ReadRejectsCSV(in io.Reader) (map[string][]int64, error) {
 		line, lineErr := strconv.ParseInt(row[1], 10, 64)
 		place, placeErr := strconv.ParseInt(row[5], 10, 64)
 		file := row[0]
-		if plain := strings.TrimPrefix(file, "'"); inert(plain) == file {
+		if plain := strings.TrimPrefix(file, "'"); wording.Inert(plain) == file {
 			file = plain
 		}
 		only[file], err = append(only[file], batch.Key(line, place)), cmp.Or(lineErr, placeErr)
 	}
 	return nil, problem.New(problem.BadInput, "The list of rejected rows is not as Decant wrote it; give the file from --rejects unchanged.").Because(err)
-}
-
-// inert puts an apostrophe before whatever a spreadsheet would run as a formula: at the start of the cell, and after
-// each character at which one set to another delimiter would start a new cell.
-func inert(text string) string {
-	var safe strings.Builder
-	atStart := true
-	for _, r := range text {
-		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
-			safe.WriteByte('\'')
-		}
-		safe.WriteRune(r)
-		atStart = strings.ContainsRune(";\t\r\n", r) || (atStart && (unicode.IsSpace(r) || r == '"'))
-	}
-	return safe.String()
 }

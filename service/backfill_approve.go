@@ -36,7 +36,7 @@ func (s *Service) ApproveBackfill(ctx context.Context, actor Actor, id string, a
 	if seen.RunID != "" {
 		return s.db.Run(ctx, actor.TeamID, seen.RunID)
 	}
-	if err := approval.check(seen); err != nil {
+	if err := cmp.Or(mayReach(ctx, s.db.Queries, actor, edit, seen.ClusterID, seen.Table), approval.check(seen)); err != nil {
 		return Run{}, err
 	}
 	var existing Dataset

@@ -106,7 +106,7 @@ func (s *Service) PlanBackfill(ctx context.Context, actor Actor, id string) (Bac
 		if err != nil || b.State == Planning {
 			return b, err
 		}
-		if err := cmp.Or(checkSettings(ctx, tx, b), findBackfillGaps(b)); err != nil {
+		if err := cmp.Or(mayReach(ctx, tx.Queries, actor, edit, b.ClusterID, b.Table), checkSettings(ctx, tx, b), findBackfillGaps(b)); err != nil {
 			return Backfill{}, err
 		}
 		// A warehouse is asked again, since its rows may have been mended.

@@ -75,6 +75,9 @@ func (s *Service) CreateBackfill(ctx context.Context, actor Actor, target Backfi
 	case target.ClusterID == "" || target.Table == "" || !store.Storable(target.Table):
 		return Backfill{}, problem.New(problem.Invalid, "Name the dataset to backfill, or a cluster and one of its offline tables.").At("table")
 	}
+	if err := mayReach(ctx, s.db.Queries, actor, edit, b.ClusterID, b.Table); err != nil {
+		return Backfill{}, err
+	}
 	table, err := askTable(ctx, s, actor, b, func(ctx context.Context, client *pinot.Client) (*pinot.Table, error) {
 		table, err := client.Table(ctx, b.Table)
 		if problem.CodeOf(err) == problem.NotFound {
@@ -167,13 +170,20 @@ func (s *Service) OfflineTables(ctx context.Context, actor Actor, clusterID stri
 		return nil, err
 	}
 	return askTable(ctx, s, actor, Backfill{ClusterID: clusterID}, func(ctx context.Context, client *pinot.Client) ([]string, error) {
-		return client.OfflineTables(ctx)
+		tables, err := client.OfflineTables(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return reachable(ctx, s.db.Queries, actor, edit, clusterID, tables)
 	})
 }
 
 // RowsPerDay counts the rows of a backfill's table as it is now, by day in UTC.
 func (s *Service) RowsPerDay(ctx context.Context, actor Actor, backfillID string) ([]ingest.DayRows, error) {
 	b, err := s.Backfill(ctx, actor, backfillID)
+	if err == nil {
+		err = mayReach(ctx, s.db.Queries, actor, view, b.ClusterID, b.Table)
+	}
 	if err != nil {
 		return nil, err
 	}

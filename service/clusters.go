@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -65,6 +66,10 @@ func (s *Service) saveCluster(ctx context.Context, tx store.Tx, stored Cluster, 
 	if err := tx.SaveCluster(ctx, cluster); err != nil {
 		return Cluster{}, err
 	}
+	given := map[string]string{"password": input.Password, "token": input.Token, "client_key": input.ClientKey}
+	if err := noteSecrets(ctx, tx, store.ClusterKind, cluster.ID, given, "password", "token", "client_key"); err != nil {
+		return Cluster{}, err
+	}
 	return tx.Cluster(ctx, cluster.TeamID, cluster.ID)
 }
 
@@ -112,6 +117,7 @@ func (s *Service) TestClusterInput(ctx context.Context, actor Actor, id string, 
 	var stored Cluster
 	if err == nil && id != "" {
 		stored, err = s.db.Cluster(ctx, actor.TeamID, id)
+		err = cmp.Or(err, actor.mayEditSettingsOf(stored.TeamID))
 	}
 	if err != nil {
 		return ClusterStatus{}, err

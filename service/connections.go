@@ -59,7 +59,7 @@ func (s *Service) ConnectionDatasets(ctx context.Context, actor Actor, id string
 		if _, err := s.db.Connection(ctx, actor.TeamID, id); err != nil {
 			return nil, err
 		}
-		return s.db.DatasetsUsing(ctx, id, window)
+		return s.db.DatasetsUsing(ctx, actor.TeamID, id, window)
 	})
 }
 
@@ -121,6 +121,9 @@ func (s *Service) saveConnection(ctx context.Context, actor Actor, id string, in
 		connection.Kind, connection.Name = connector.Kind, name
 		s.resources.Connections().Seal(&connection, connector, values)
 		if err := tx.SaveConnection(ctx, connection); err != nil {
+			return Connection{}, err
+		}
+		if err := noteSecrets(ctx, tx, store.ConnectionKind, connection.ID, input.Settings, connection.SecretKeys...); err != nil {
 			return Connection{}, err
 		}
 		return tx.Connection(ctx, actor.TeamID, connection.ID)

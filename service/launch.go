@@ -86,7 +86,7 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 func createDataset(ctx context.Context, tx store.Tx, actor Actor, draft Draft) (Dataset, error) {
 	created := Dataset{TeamID: actor.TeamID, Name: draft.Spec.Name, ClusterID: draft.ClusterID, Connector: upload.Kind, Spec: draft.Spec, CreatedBy: actor.Name}
 	if selects(draft.Spec) {
-		connection, err := tx.LockConnection(ctx, actor.TeamID, draft.Spec.Source.Connection)
+		connection, err := tx.HoldConnection(ctx, actor.TeamID, draft.Spec.Source.Connection)
 		if err != nil {
 			return Dataset{}, err
 		}

@@ -43,7 +43,13 @@ func (s *Service) UpsertTables(ctx context.Context, actor Actor, clusterID strin
 		return nil, err
 	}
 	configs, err := askCluster(ctx, s, actor, clusterID, func(ctx context.Context, client *pinot.Client) ([]pinot.UpsertTable, error) {
-		return client.UpsertTables(ctx)
+		configs, err := client.UpsertTables(ctx)
+		names := make([]string, len(configs))
+		for i, config := range configs {
+			names[i] = config.Name
+		}
+		names, reachErr := reachable(ctx, s.db.Queries, actor, view, clusterID, names)
+		return slices.DeleteFunc(configs, func(t pinot.UpsertTable) bool { return !slices.Contains(names, t.Name) }), cmp.Or(err, reachErr)
 	})
 	if err != nil {
 		return nil, err
@@ -78,7 +84,7 @@ func (s *Service) UpsertTables(ctx context.Context, actor Actor, clusterID strin
 // UpsertTable returns what is known of a table. It asks the cluster only about one that has never been checked, so
 // that findings can be read while Pinot is down.
 func (s *Service) UpsertTable(ctx context.Context, actor Actor, clusterID, name string) (UpsertTable, error) {
-	if err := actor.may(view); err != nil {
+	if err := mayReach(ctx, s.db.Queries, actor, view, clusterID, name); err != nil {
 		return UpsertTable{}, err
 	}
 	checked, err := s.db.CheckedTable(ctx, actor.TeamID, clusterID, name)
@@ -104,7 +110,7 @@ func (s *Service) UpsertTable(ctx context.Context, actor Actor, clusterID, name 
 
 // changeTable runs work on a locked table, for an editor.
 func (s *Service) changeTable(ctx context.Context, actor Actor, clusterID, name string, work func(store.Tx, store.CheckedTable) error) error {
-	if err := actor.may(edit); err != nil {
+	if err := mayReach(ctx, s.db.Queries, actor, edit, clusterID, name); err != nil {
 		return err
 	}
 	table, err := s.UpsertTable(ctx, actor, clusterID, name)
@@ -161,7 +167,7 @@ func (s *Service) ScheduleReplicaChecks(ctx context.Context, actor Actor, cluste
 // ReplicaChecks lists a table's checks.
 func (s *Service) ReplicaChecks(ctx context.Context, actor Actor, clusterID, table string, paging Paging) (Page[ReplicaCheck], error) {
 	return list(actor, paging, func(c ReplicaCheck) string { return c.ID }, func(window store.Window) ([]ReplicaCheck, error) {
-		if _, err := s.db.Cluster(ctx, actor.TeamID, clusterID); err != nil {
+		if err := mayReach(ctx, s.db.Queries, actor, view, clusterID, table); err != nil {
 			return nil, err
 		}
 		stored, err := s.db.ReplicaChecks(ctx, actor.TeamID, clusterID, table, window)
@@ -179,6 +185,9 @@ func (s *Service) ReplicaCheck(ctx context.Context, actor Actor, id string) (Rep
 		return ReplicaCheckDetail{}, err
 	}
 	stored, err := s.db.ReplicaCheck(ctx, actor.TeamID, id)
+	if err == nil {
+		err = mayReach(ctx, s.db.Queries, actor, view, stored.ClusterID, stored.Table)
+	}
 	detail := ReplicaCheckDetail{ReplicaCheck: presentCheck(stored)}
 	if err != nil || stored.State != Succeeded {
 		return detail, err

@@ -11,7 +11,7 @@ import (
 // Reseal encrypts the secrets of every cluster and connection under the keyring's first key, all or none, and counts
 // them. It is for the process's operator: no route offers it.
 func Reseal(ctx context.Context, db *store.Store, keys *secrets.Keyring) (count int, err error) {
-	err = db.InTx(ctx, func(tx store.Tx) error {
+	err = audited(ctx, db, new(installationActor("Command line")), "", func(tx store.Tx) error {
 		count, err = tx.Reseal(ctx, func(record store.Sealed) (string, error) {
 			plain, err := keys.Open(record.Secrets, record.ID)
 			if err != nil {

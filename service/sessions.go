@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"errors"
@@ -54,25 +55,29 @@ type PasswordChange struct {
 
 // SignIn starts a session. It fails with problem.Unauthorized, or with problem.Limit after too many failures.
 func (s *Service) SignIn(ctx context.Context, input SignInInput) (Session, error) {
-	user, err := s.verify(ctx, input)
+	user, err := s.verify(ctx, Actor{}, input)
 	if err != nil {
 		return Session{}, err
 	}
-	return s.startSession(ctx, user)
+	return s.startSession(ctx, input.Address, SessionLife, func(store.Tx) (store.User, error) { return user, nil })
 }
 
-func (s *Service) verify(ctx context.Context, input SignInInput) (store.User, error) {
+// verify checks a password within the limits on attempts, and records a failure. asker is zero unless someone is signed in.
+func (s *Service) verify(ctx context.Context, asker Actor, input SignInInput) (user store.User, err error) {
 	email := strings.ToLower(strings.TrimSpace(input.Email))
+	if user, err = s.db.UserByEmail(ctx, email); err != nil && problem.CodeOf(err) != problem.NotFound {
+		return store.User{}, err
+	}
+	// An address without an account is not recorded, since it may be a password in the wrong box.
+	claimed := cmp.Or(asker, actorOf(user)).from(input.Address)
+	defer func() { s.noteRefusal(ctx, claimed, "sign_in", err) }()
+
 	address, account := secrets.HashToken(input.Address), secrets.HashToken(input.Address+" "+email)
 	// An attempt counts before it is judged, so that attempts made at once cannot outrun the limit.
 	if err := s.countAttempt(ctx, account, failuresPerAccount); err != nil {
 		return store.User{}, err
 	}
 	if err := s.countAttempt(ctx, address, failuresPerAddress); err != nil {
-		return store.User{}, err
-	}
-	user, err := s.db.UserByEmail(ctx, email)
-	if err != nil && problem.CodeOf(err) != problem.NotFound {
 		return store.User{}, err
 	}
 	if err := s.hashing.Acquire(ctx, 1); err != nil {
@@ -97,19 +102,43 @@ func (s *Service) countAttempt(ctx context.Context, subject []byte, most int) er
 	return err
 }
 
-func (s *Service) startSession(ctx context.Context, user store.User) (Session, error) {
-	session := Session{Token: secrets.NewToken(), ExpiresAt: s.now().Add(SessionLife).UTC().Truncate(time.Second)}
-	if err := s.db.InsertSession(ctx, secrets.HashToken(session.Token), user, session.ExpiresAt); err != nil {
+// startSession signs in the user whom prepare returns, in one transaction with what that changes. The change stays even
+// if it leaves the user without a team, and so without a session.
+func (s *Service) startSession(ctx context.Context, address string, life time.Duration, prepare func(store.Tx) (store.User, error)) (Session, error) {
+	session := Session{Token: secrets.NewToken(), ExpiresAt: s.now().Add(life).UTC().Truncate(time.Second)}
+	var actor Actor
+	err := audited(ctx, s.db, &actor, "", func(tx store.Tx) error {
+		user, err := prepare(tx)
+		if actor = actorOf(user).from(address); err != nil || user.TeamID == "" {
+			return err
+		}
+		return tx.InsertSession(ctx, secrets.HashToken(session.Token), user, session.ExpiresAt)
+	})
+	if err != nil {
 		return Session{}, err
+	}
+	if actor.TeamID == "" {
+		return Session{}, errNoTeam()
 	}
 	return session, nil
 }
 
-// Authenticate returns the actor behind a session's token or the administrator's token, or problem.Unauthorized.
+func errNoTeam() error {
+	return problem.New(problem.Forbidden, "Your account is in no team. Ask an administrator for access.")
+}
+
+func actorOf(user store.User) Actor {
+	return Actor{UserID: user.ID, Name: user.Name, Email: user.Email, TeamID: user.TeamID, TeamName: user.TeamName, Role: user.Role, Installation: user.Installation}
+}
+
+// Authenticate returns the actor behind a session's token, an API token or the administrator's token, or problem.Unauthorized.
 func (s *Service) Authenticate(ctx context.Context, token string) (Actor, error) {
 	hash := secrets.HashToken(token)
 	if subtle.ConstantTimeCompare(hash, s.adminTokenHash) == 1 {
-		return Actor{Name: "Admin token", TeamID: store.DefaultTeam, Role: Administrator}, nil
+		return installationActor("Admin token"), nil
+	}
+	if strings.HasPrefix(token, apiTokenPrefix) {
+		return s.authenticateAPIToken(ctx, hash)
 	}
 	user, err := s.db.UserBySession(ctx, hash, s.now())
 	if problem.CodeOf(err) == problem.NotFound {
@@ -118,7 +147,9 @@ func (s *Service) Authenticate(ctx context.Context, token string) (Actor, error)
 	if err != nil {
 		return Actor{}, err
 	}
-	return Actor{UserID: user.ID, Name: user.Name, Email: user.Email, TeamID: user.TeamID, Role: user.Role, sessionHash: string(hash)}, nil
+	actor := actorOf(user)
+	actor.sessionHash = string(hash)
+	return actor, nil
 }
 
 // SignOut ends the session that the actor was authenticated by.
@@ -134,8 +165,11 @@ func (s *Service) ChangePassword(ctx context.Context, actor Actor, change Passwo
 	if actor.UserID == "" {
 		return problem.New(problem.Conflict, "The administrator's token has no password. Change DECANT_ADMIN_TOKEN instead.")
 	}
+	if actor.Token != "" {
+		return problem.New(problem.Forbidden, "A token cannot change a password. Sign in, and change it with that session.")
+	}
 	var faults problem.List
-	_, err := s.verify(ctx, SignInInput{Email: actor.Email, Password: change.CurrentPassword, Address: "user " + actor.UserID})
+	_, err := s.verify(ctx, actor, SignInInput{Email: actor.Email, Password: change.CurrentPassword, Address: "user " + actor.UserID})
 	if problem.CodeOf(err) == problem.Unauthorized {
 		faults.Add("current_password", "That is not your current password.")
 	} else if err != nil {
@@ -149,7 +183,7 @@ func (s *Service) ChangePassword(ctx context.Context, actor Actor, change Passwo
 	if err != nil {
 		return err
 	}
-	return s.db.InTx(ctx, func(tx store.Tx) error { return tx.SetPassword(ctx, actor.UserID, hash, []byte(actor.sessionHash)) })
+	return s.change(ctx, actor, view, func(tx store.Tx) error { return tx.SetPassword(ctx, actor.UserID, hash, []byte(actor.sessionHash)) })
 }
 
 func (s *Service) hashPassword(ctx context.Context, password string) (string, error) {

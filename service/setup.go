@@ -60,37 +60,40 @@ func (s *Service) CompleteSetup(ctx context.Context, input SetupInput) (Session,
 	if err := s.CheckSetupToken(ctx, input.Token); err != nil {
 		return Session{}, err
 	}
-	user := store.User{
-		ID: store.NewID(), Name: strings.TrimSpace(input.Name), Email: strings.TrimSpace(input.Email),
-		TeamID: store.DefaultTeam, Role: Administrator,
-	}
-	var faults problem.List
-	checkLine(&faults, "name", "The name", user.Name, maxNameLength)
-	if address, err := mail.ParseAddress(user.Email); err != nil || address.Address != user.Email || len(user.Email) > maxEmailLength {
-		faults.Add("email", "That is not an e-mail address. Write it like name@example.com.")
-	}
-	checkPassword(&faults, "password", input.Password)
-	if err := faults.Err(); err != nil {
-		return Session{}, err
-	}
-	var err error
-	if user.PasswordHash, err = s.hashPassword(ctx, input.Password); err != nil {
-		return Session{}, err
-	}
-	err = s.db.InTx(ctx, func(tx store.Tx) error {
-		if err := tx.LockUsers(ctx); err != nil {
-			return err
-		}
-		if err := s.checkSetupToken(ctx, tx.Queries, input.Token); err != nil {
-			return err
-		}
-		if err := tx.InsertUser(ctx, user); err != nil {
-			return err
-		}
-		return tx.DeleteSetupTokens(ctx)
-	})
+	user, err := s.newUser(ctx, input.Name, input.Email, input.Password)
 	if err != nil {
 		return Session{}, err
 	}
-	return s.startSession(ctx, user)
+	user.TeamID, user.Role = store.DefaultTeam, Administrator
+	return s.startSession(ctx, "", SessionLife, func(tx store.Tx) (store.User, error) {
+		if err := tx.LockUsers(ctx); err != nil {
+			return user, err
+		}
+		if err := s.checkSetupToken(ctx, tx.Queries, input.Token); err != nil {
+			return user, err
+		}
+		if err := tx.InsertUser(ctx, user); err != nil {
+			return user, err
+		}
+		return user, tx.DeleteSetupTokens(ctx)
+	})
+}
+
+// newUser checks what a person entered, and returns their account without storing it.
+func (s *Service) newUser(ctx context.Context, name, email, password string) (user store.User, err error) {
+	user = store.User{ID: store.NewID(), Name: strings.TrimSpace(name), Email: strings.TrimSpace(email)}
+	var faults problem.List
+	checkLine(&faults, "name", "The name", user.Name, maxNameLength)
+	checkEmail(&faults, user.Email)
+	if checkPassword(&faults, "password", password); len(faults) > 0 {
+		return user, faults
+	}
+	user.PasswordHash, err = s.hashPassword(ctx, password)
+	return user, err
+}
+
+func checkEmail(faults *problem.List, email string) {
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmailLength {
+		faults.Add("email", "That is not an e-mail address. Write it like name@example.com.")
+	}
 }

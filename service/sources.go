@@ -37,6 +37,7 @@ func (s *Service) TestConnectionInput(ctx context.Context, actor Actor, id strin
 	var stored Connection
 	if err == nil && id != "" {
 		stored, err = s.db.Connection(ctx, actor.TeamID, id)
+		err = cmp.Or(err, actor.mayEditSettingsOf(stored.TeamID))
 	}
 	if err != nil {
 		return ConnectionStatus{}, err

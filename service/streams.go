@@ -66,6 +66,9 @@ func (s *Service) ControlStream(ctx context.Context, actor Actor, datasetID stri
 	if !slices.Contains(streams.Actions(), command.Action) {
 		return problem.New(problem.Invalid, "The action %q is unknown; choose one of %v.", command.Action, streams.Actions()).At("action")
 	}
+	if err := s.announce(ctx, actor, edit, string(command.Action)); err != nil {
+		return err
+	}
 	if command.Action != streams.Dismiss {
 		// A reset that stopped half-way would leave the table paused.
 		work, cancel := context.WithTimeout(context.WithoutCancel(ctx), sourcePatience)

@@ -40,10 +40,10 @@ func (q Queries) CheckedTable(ctx context.Context, team, cluster, table string) 
 	return one[CheckedTable](ctx, q, "table", selectCheckedTable+`WHERE team_id = $1 AND cluster_id = $2 AND table_name = $3`, team, cluster, table)
 }
 
-// LockCheckedTable returns one, which it first makes if the cluster is the team's. It is locked before its checks.
+// LockCheckedTable returns one, which it first makes if the team may use the cluster. It is locked before its checks.
 func (tx Tx) LockCheckedTable(ctx context.Context, team, cluster, table string) (CheckedTable, error) {
 	err := tx.exec(ctx, `INSERT INTO checked_tables (cluster_id, table_name, team_id)
-		SELECT id, $3, team_id FROM clusters WHERE team_id = $1 AND id = $2 ON CONFLICT DO NOTHING`, team, cluster, table)
+		SELECT id, $3, $1::id FROM clusters c WHERE `+usable+` AND id = $2 ON CONFLICT DO NOTHING`, team, cluster, table)
 	if err != nil {
 		return CheckedTable{}, orNotFound(err, "table")
 	}

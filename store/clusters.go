@@ -11,7 +11,7 @@ const selectCluster = `SELECT id, team_id, name, controller, broker, ca_cert, cl
 
 // Cluster returns one cluster.
 func (q Queries) Cluster(ctx context.Context, team, id string) (Cluster, error) {
-	return one[Cluster](ctx, q, "cluster", selectCluster+`WHERE team_id = $1 AND id = $2`, team, id)
+	return one[Cluster](ctx, q, "cluster", selectCluster+`WHERE `+usable+` AND id = $2`, team, id)
 }
 
 // LockCluster returns one cluster and keeps other transactions from changing it.
@@ -19,9 +19,9 @@ func (tx Tx) LockCluster(ctx context.Context, team, id string) (Cluster, error) 
 	return one[Cluster](ctx, tx.Queries, "cluster", selectCluster+`WHERE team_id = $1 AND id = $2 FOR UPDATE`, team, id)
 }
 
-// Clusters lists a team's clusters.
+// Clusters lists a team's clusters, and those shared with it.
 func (q Queries) Clusters(ctx context.Context, team string, window Window) ([]Cluster, error) {
-	return many[Cluster](ctx, q, selectCluster+`WHERE team_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
+	return many[Cluster](ctx, q, selectCluster+`WHERE `+usable+` AND id < $2 ORDER BY id DESC LIMIT $3`,
 		team, window.before(), window.Limit)
 }
 

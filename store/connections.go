@@ -32,7 +32,7 @@ const selectConnection = `SELECT id, team_id, kind, name, settings, secret_keys,
 
 // Connection returns one connection.
 func (q Queries) Connection(ctx context.Context, team, id string) (Connection, error) {
-	return one[Connection](ctx, q, "connection", selectConnection+`WHERE team_id = $1 AND id = $2`, team, id)
+	return one[Connection](ctx, q, "connection", selectConnection+`WHERE `+usable+` AND id = $2`, team, id)
 }
 
 // LockConnection returns one connection and keeps other transactions from changing it.
@@ -40,9 +40,9 @@ func (tx Tx) LockConnection(ctx context.Context, team, id string) (Connection, e
 	return one[Connection](ctx, tx.Queries, "connection", selectConnection+`WHERE team_id = $1 AND id = $2 FOR UPDATE`, team, id)
 }
 
-// Connections lists a team's connections.
+// Connections lists a team's connections, and those shared with it.
 func (q Queries) Connections(ctx context.Context, team string, window Window) ([]Connection, error) {
-	return many[Connection](ctx, q, selectConnection+`WHERE team_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3`,
+	return many[Connection](ctx, q, selectConnection+`WHERE `+usable+` AND id < $2 ORDER BY id DESC LIMIT $3`,
 		team, window.before(), window.Limit)
 }
 
@@ -68,9 +68,9 @@ func (q Queries) DeleteConnection(ctx context.Context, id string) error {
 	return err
 }
 
-// DatasetsUsing lists the datasets that read through a connection.
-func (q Queries) DatasetsUsing(ctx context.Context, connectionID string, window Window) ([]Dataset, error) {
-	return q.datasets(ctx, `WHERE d.connection_id = $1 AND d.id < $2 ORDER BY d.id DESC LIMIT $3`, connectionID, window.before(), window.Limit)
+// DatasetsUsing lists a team's datasets that read through a connection.
+func (q Queries) DatasetsUsing(ctx context.Context, team, connectionID string, window Window) ([]Dataset, error) {
+	return q.datasets(ctx, `WHERE d.connection_id = $1 AND d.team_id = $4 AND d.id < $2 ORDER BY d.id DESC LIMIT $3`, connectionID, window.before(), window.Limit, team)
 }
 
 // ExternalID returns the random id by which a team's cloud roles know it.

@@ -4,7 +4,8 @@ import "context"
 
 // A draft without a cluster of its own follows the team's default: the managed one, else the oldest.
 const selectDraft = `SELECT id, team_id, kind, spec, revision, created_by, created_at, updated_at,
-	coalesce(cluster_id, (SELECT c.id FROM clusters c WHERE c.team_id = d.team_id ORDER BY c.managed DESC, c.id LIMIT 1), '') AS cluster_id,
+	coalesce(cluster_id, (SELECT c.id FROM clusters c WHERE c.team_id = d.team_id
+		OR EXISTS (SELECT FROM shares WHERE team_id = d.team_id AND object_id = c.id) ORDER BY c.team_id = d.team_id DESC, c.managed DESC, c.id LIMIT 1), '') AS cluster_id,
 	coalesce(dataset_id, '') AS dataset_id, coalesce(mends_run_id, '') AS mends_run_id, coalesce(run_id, '') AS run_id
 	FROM drafts d `
 

@@ -16,14 +16,17 @@ const (
 	Administrator Role = "administrator"
 )
 
-// User is a person who can sign in, as a member of one team.
+// User is a person who can sign in, with one of the teams that they can act in, if there is any.
 type User struct {
 	ID           string
 	Email        string
 	Name         string
 	PasswordHash string
 	TeamID       string
+	TeamName     string
 	Role         Role
+	// Installation marks an administrator of the first team.
+	Installation bool
 }
 
 // ClusterAuth is how Decant signs in to a cluster.

@@ -1,6 +1,7 @@
 // Package store keeps Decant's records in Postgres.
 //
-// A method that takes a team finds only that team's records, and reports any other as problem.NotFound.
+// A method that takes a team finds only that team's records, and reports any other as problem.NotFound. The exceptions
+// are the connections and clusters shared with it, which it finds but cannot lock.
 // A transaction that locks several records takes them in the order dataset, draft, run, upload.
 package store
 

@@ -3,48 +3,85 @@ package store
 import (
 	"context"
 	"time"
+
+	"decant/problem"
 )
 
-const selectUser = `SELECT u.id, u.email, u.name, u.password_hash, m.team_id, m.role
-	FROM users u JOIN memberships m ON m.user_id = u.id `
+// selectUser has a row for each team that a user can act in, or one without a team. firstSeat picks among them.
+const (
+	selectUser = `SELECT u.id, u.email, u.name, u.password_hash, coalesce(m.team_id, '') AS team_id, coalesce(t.name, '') AS team_name,
+		coalesce(m.role, '') AS role, coalesce(m.installation, false) AS installation
+		FROM users u LEFT JOIN seats m ON m.user_id = u.id LEFT JOIN teams t ON t.id = m.team_id `
+	firstSeat = `t.created_at, t.id LIMIT 1`
+)
 
 // HasUsers reports whether anyone has been set up.
 func (q Queries) HasUsers(ctx context.Context) (bool, error) {
 	return value[bool](ctx, q, `SELECT EXISTS (SELECT FROM users)`)
 }
 
-// LockUsers keeps other transactions from adding users.
+// LockUsers keeps other transactions from changing users and their roles.
 func (tx Tx) LockUsers(ctx context.Context) error {
 	return tx.exec(ctx, `LOCK TABLE users IN SHARE ROW EXCLUSIVE MODE`)
 }
 
-// InsertUser adds a user and makes them a member of their team.
+// InsertUser adds a user and, if they have a team, makes them a member.
 func (tx Tx) InsertUser(ctx context.Context, user User) error {
 	err := tx.exec(ctx, `INSERT INTO users (id, email, name, password_hash) VALUES ($1, $2, $3, $4)`,
 		user.ID, user.Email, user.Name, user.PasswordHash)
-	if err != nil {
+	if violates(err, "users_email") {
+		return problem.New(problem.Conflict, "An account with this e-mail address has just been made. Open the link again.")
+	}
+	if err != nil || user.TeamID == "" {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO memberships (user_id, team_id, role) VALUES ($1, $2, $3)`, user.ID, user.TeamID, user.Role)
+	return tx.SetRole(ctx, user.TeamID, user.ID, user.Role, false)
 }
 
 // UserByEmail ignores letter case.
 func (q Queries) UserByEmail(ctx context.Context, email string) (User, error) {
-	return one[User](ctx, q, "user", selectUser+`WHERE lower(u.email) = lower($1) ORDER BY m.team_id LIMIT 1`, email)
+	return one[User](ctx, q, "user", selectUser+`WHERE lower(u.email) = lower($1) ORDER BY `+firstSeat, email)
 }
 
-// UserBySession returns the user of a session that has not expired.
+// UserInTeam returns a user who can act in the team.
+func (q Queries) UserInTeam(ctx context.Context, id, team string) (User, error) {
+	return one[User](ctx, q, "user", selectUser+`WHERE u.id = $1 AND m.team_id = $2`, id, team)
+}
+
+// UserBySession returns the user of a session that has not expired, in the team that it chose if they can still act there.
 func (q Queries) UserBySession(ctx context.Context, tokenHash []byte, now time.Time) (User, error) {
-	return one[User](ctx, q, "session", selectUser+`JOIN sessions s ON s.user_id = u.id AND s.team_id = m.team_id
-		WHERE s.token_hash = $1 AND s.expires_at > $2`, tokenHash, now)
+	return one[User](ctx, q, "session", selectUser+`JOIN sessions s ON s.user_id = u.id
+		WHERE s.token_hash = $1 AND s.expires_at > $2 AND m.team_id IS NOT NULL ORDER BY m.team_id = s.team_id DESC, `+firstSeat, tokenHash, now)
 }
 
-// SetPassword stores a new hash and ends each of the user's sessions but one.
+// UserByIdentity returns the user whom an identity provider knows by this subject.
+func (q Queries) UserByIdentity(ctx context.Context, issuer, subject string) (User, error) {
+	return one[User](ctx, q, "user", selectUser+`JOIN identities i ON i.user_id = u.id WHERE i.issuer = $1 AND i.subject = $2 ORDER BY `+firstSeat, issuer, subject)
+}
+
+// InsertIdentity ties a provider's subject to a user, who can have one of each provider.
+func (tx Tx) InsertIdentity(ctx context.Context, issuer, subject, userID string) error {
+	err := tx.exec(ctx, `INSERT INTO identities (issuer, subject, user_id) VALUES ($1, $2, $3)`, issuer, subject, userID)
+	if violates(err, "identities_user_id_issuer_key") {
+		return problem.New(problem.Forbidden, "The account with this e-mail address belongs to another person at the provider. Ask an administrator.")
+	}
+	return err
+}
+
+// SetPassword stores a new hash, which is empty for no password. It voids a reset link, and ends each session but one.
 func (tx Tx) SetPassword(ctx context.Context, userID, passwordHash string, keepSession []byte) error {
-	if err := tx.exec(ctx, `UPDATE users SET password_hash = $2 WHERE id = $1`, userID, passwordHash); err != nil {
+	err := tx.exec(ctx, `WITH r AS (DELETE FROM password_resets WHERE user_id = $1),
+		s AS (DELETE FROM sessions WHERE user_id = $1 AND token_hash IS DISTINCT FROM $3)
+		UPDATE users SET password_hash = $2 WHERE id = $1`, userID, passwordHash, keepSession)
+	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `DELETE FROM sessions WHERE user_id = $1 AND token_hash IS DISTINCT FROM $2`, userID, keepSession)
+	return tx.NoteSecret(ctx, "user", userID, "password")
+}
+
+// SetSessionTeam notes the team that a session acts in.
+func (q Queries) SetSessionTeam(ctx context.Context, tokenHash []byte, team string) error {
+	return q.exec(ctx, `UPDATE sessions SET team_id = $2 WHERE token_hash = $1`, tokenHash, team)
 }
 
 // InsertSession starts a session.
@@ -88,9 +125,11 @@ func (q Queries) ForgiveSignInAttempts(ctx context.Context, subjectHash []byte, 
 	return q.exec(ctx, `UPDATE sign_in_attempts SET attempts = greatest(attempts - $2, 0) WHERE subject_hash = $1`, subjectHash, n)
 }
 
-// DeleteExpired removes the sessions, set-up tokens and attempt counts that no longer matter.
+// DeleteExpired removes the sessions, links and attempt counts that no longer matter.
 func (q Queries) DeleteExpired(ctx context.Context) error {
 	return q.exec(ctx, `WITH s AS (DELETE FROM sessions WHERE expires_at < now()),
-		t AS (DELETE FROM setup_tokens WHERE expires_at < now())
+		t AS (DELETE FROM setup_tokens WHERE expires_at < now()),
+		i AS (DELETE FROM invitations WHERE expires_at < now()),
+		r AS (DELETE FROM password_resets WHERE expires_at < now())
 		DELETE FROM sign_in_attempts WHERE expires_at < now()`)
 }

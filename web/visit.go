@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"decant/service"
 )
 
 // The names under which a request carries its CSRF token.
@@ -16,6 +18,7 @@ const (
 type Visit struct {
 	// Email is empty when nobody is signed in.
 	Email string
+	Actor service.Actor
 	CSRF  string
 	// Theme is "light", "dark", or empty to follow the system.
 	Theme string

@@ -64,6 +64,7 @@ func (s *server) routes() []route {
 		s.backfillRoutes(), s.alertRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
 		s.adviceRoutes(),
+		s.accessRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,
 			func(c call) error { return c.JSON(http.StatusOK, described) }).open()),
@@ -86,19 +87,16 @@ func (s *server) serve(r route) echo.HandlerFunc {
 			scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
 			if !strings.EqualFold(scheme, "Bearer") {
 				return problem.New(problem.Unauthorized,
-					"Send the header \"Authorization: Bearer TOKEN\", with DECANT_ADMIN_TOKEN or a token from POST %s/sessions.", prefix)
+					"Send the header \"Authorization: Bearer TOKEN\", with an API token, DECANT_ADMIN_TOKEN, or a token from POST %s/sessions.", prefix)
 			}
 			authenticate := s.service.Authenticate
 			if r.takesRows {
 				authenticate = s.service.AuthenticateWriter
 			}
 			if request.actor, err = authenticate(request.ctx, strings.TrimSpace(token)); err != nil {
-				return err
+				return s.refuseToken(r, request, err)
 			}
 		}
-		if err := r.checkQuery(c); err != nil {
-			return err
-		}
-		return r.handle(request)
+		return s.admit(r, request)
 	}
 }

@@ -65,7 +65,7 @@ func describe(routes []route, registry connectors.Registry) description {
 	d := description{OpenAPI: "3.1.0", Security: []requirement{{"bearer": {}}}, Paths: map[string]map[string]operation{}}
 	d.Info.Title, d.Info.Version = "Decant", "1"
 	d.Components.SecuritySchemes = map[string]securityScheme{
-		"bearer": {Type: "http", Scheme: "bearer", Description: "DECANT_ADMIN_TOKEN, or the token of a session."},
+		"bearer": {Type: "http", Scheme: "bearer", Description: "An API token, DECANT_ADMIN_TOKEN, or the token of a session."},
 	}
 	types := newSchemas()
 	types.addSettings(registry)
