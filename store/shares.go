@@ -86,6 +86,7 @@ func (q Queries) OwnerOf(ctx context.Context, asker, id string) (Ownership, erro
 			UNION ALL SELECT id, 'draft', team_id, id FROM drafts
 			UNION ALL SELECT id, 'backfill', team_id, id FROM backfills
 			UNION ALL SELECT id, 'expression', team_id, id FROM named_expressions
+			UNION ALL SELECT id, 'destination', team_id, id FROM alert_destinations
 			UNION ALL SELECT id, 'check', team_id, id FROM replica_checks) o
 		JOIN teams t ON t.id = o.team_id WHERE o.id = $2`, asker, id)
 }

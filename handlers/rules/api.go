@@ -4,11 +4,11 @@ import "decant/service"
 
 var api = map[string]service.Rule{
 	"GET /api/v1/alert-destinations":           viewer,
-	"POST /api/v1/alert-destinations":          editor,
-	"DELETE /api/v1/alert-destinations/:id":    editor,
+	"POST /api/v1/alert-destinations":          administrator,
+	"DELETE /api/v1/alert-destinations/:id":    administrator,
 	"GET /api/v1/alert-destinations/:id":       viewer,
-	"PUT /api/v1/alert-destinations/:id":       editor,
-	"POST /api/v1/alert-destinations/:id/test": editor,
+	"PUT /api/v1/alert-destinations/:id":       administrator,
+	"POST /api/v1/alert-destinations/:id/test": administrator,
 	"GET /api/v1/alerts":                       viewer,
 
 	"GET /api/v1/audit":             administrator,
@@ -85,6 +85,7 @@ var api = map[string]service.Rule{
 	"DELETE /api/v1/drafts/:id":                    editor,
 	"GET /api/v1/drafts/:id":                       viewer,
 	"PATCH /api/v1/drafts/:id":                     editor,
+	"GET /api/v1/drafts/:id/descriptor-set":        viewer,
 	"GET /api/v1/drafts/:id/index-choices":         viewer,
 	"POST /api/v1/drafts/:id/launch":               editor,
 	"GET /api/v1/drafts/:id/preview":               viewer,
