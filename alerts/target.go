@@ -59,7 +59,7 @@ type Secrets struct {
 
 // Seal encrypts the secrets for the destination with this id.
 func (s Secrets) Seal(keys *secrets.Keyring, id string) string {
-	plain, _ := json.Marshal(s) // strings always encode
+	plain, _ := json.Marshal(s) //nolint:errchkjson // strings always encode
 	return keys.Seal(plain, id)
 }
 
