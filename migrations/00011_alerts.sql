@@ -59,3 +59,5 @@ ALTER TABLE runs
 UPDATE runs SET failure_noticed = true WHERE state = 'failed';
 CREATE INDEX runs_unnoticed ON runs (id) WHERE state = 'failed' AND NOT failure_noticed;
 CREATE INDEX runs_unpruned ON runs (finished_at) WHERE NOT files_pruned;
+
+SELECT audit_table('alert_destinations', 'destination', 'id', 'name', 'settings', 'kinds');

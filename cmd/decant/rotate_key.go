@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"decant/problem"
-	"decant/sandbox"
 	"decant/secrets"
 	"decant/service"
-	"decant/store"
 	"decant/wording"
 )
 
@@ -40,22 +37,12 @@ func rotateKey(cmd *cobra.Command, settings serverSettings) (err error) {
 	if err != nil {
 		return err
 	}
-	if settings.databaseURL == "" {
-		if _, err := os.Stat(filepath.Join(settings.dataDir, "postgres")); err != nil {
-			return problem.New(problem.Usage, "Give the Postgres database with --database-url or DECANT_DATABASE_URL.")
-		}
-		var postgres *sandbox.Postgres
-		if postgres, err = sandbox.StartPostgres(ctx, sandbox.PostgresOptions{DataDir: settings.dataDir, Progress: cmd.ErrOrStderr()}); err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, postgres.Stop()) }()
-		settings.databaseURL = postgres.URL
-	}
-	db, err := store.Open(ctx, settings.databaseURL)
+	db, closeDatabase, err := settings.openStored(cmd)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer func() { err = cmp.Or(err, closeDatabase()) }()
+
 	if inFile {
 		if err := secrets.AddKey(settings.keyFile()); err != nil {
 			return err
