@@ -99,6 +99,22 @@ func TestAnImpossibleSettingIsRefusedAtItsFieldWithTheReason(t *testing.T) {
 	}
 }
 
+func TestOverridesCannotRedirectAConnectionOrBorrowASchema(t *testing.T) {
+	streamKey := func(key string) dataset.Spec {
+		return withTable(t, "  overrides: {ingestionConfig: {streamIngestionConfig: {streamConfigMaps: [{"+key+": x}]}}}")
+	}
+	for _, key := range []string{
+		"stream.kafka.broker.list", "bootstrap.servers", "security.protocol", "sasl.mechanism", "sasl.oauthbearer.token.endpoint.url",
+		"ssl.truststore.certificates", "stream.kafka.decoder.prop.schema.registry.rest.url", "endpoint", "region", "roleArn",
+	} {
+		assert.ErrorContains(t, streamKey(key).Validate(), "only the connection decides", key)
+	}
+	for _, key := range []string{"max.poll.records", "stream.kafka.fetch.timeout.millis", "topic.consumption.rate.limit", "maxRecordsToFetch"} {
+		assert.NoError(t, streamKey(key).Validate(), key)
+	}
+	assert.ErrorContains(t, withTable(t, "  overrides: {segmentsConfig: {schemaName: sales}}").Validate(), "cannot be overridden")
+}
+
 func TestSettingsFollowAColumnThatIsRenamedOrDropped(t *testing.T) {
 	table := withTable(t, `  indexes: [{column: city, kind: inverted}, {column: n, kind: range}]
   star_trees: [{dimensions: [city], aggregates: [{function: SUM, column: n}, {function: COUNT}]}]
