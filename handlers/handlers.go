@@ -11,6 +11,7 @@ import (
 
 	"decant/handlers/api"
 	"decant/service"
+	"decant/sso"
 )
 
 // Options are the settings of the web app. The zero value serves pages over plain HTTP, without the API.
@@ -21,17 +22,20 @@ type Options struct {
 	SecureCookies bool
 	// API serves the paths for which api.Owns is true.
 	API http.Handler
+	// SSO, if set, is offered on the sign-in page.
+	SSO *sso.Provider
 }
 
 type site struct {
 	service       *service.Service
 	logger        *slog.Logger
 	secureCookies bool
+	sso           *sso.Provider
 }
 
 // New returns the web app.
 func New(svc *service.Service, options Options) http.Handler {
-	s := &site{service: svc, logger: cmp.Or(options.Logger, slog.Default()), secureCookies: options.SecureCookies}
+	s := &site{service: svc, logger: cmp.Or(options.Logger, slog.Default()), secureCookies: options.SecureCookies, sso: options.SSO}
 	pages := echo.New()
 	pages.IPExtractor = echo.ExtractIPDirect()
 	pages.HTTPErrorHandler = s.showError
@@ -54,6 +58,7 @@ func (s *site) route(e *echo.Echo) {
 	public.POST("/setup", s.completeSetup)
 	public.GET("/sign-in", s.showSignIn)
 	public.POST("/sign-in", s.signIn)
+	s.routeSSO(public)
 
 	private := e.Group("", s.identify, s.requireSession, s.checkCSRF, s.authorize)
 	private.POST("/sign-out", s.signOut)

@@ -24,6 +24,8 @@ type Visit struct {
 	Theme string
 	// Notice confirms what the previous request did.
 	Notice string
+	// SingleSignOn names the provider to sign in with, if there is one.
+	SingleSignOn string
 	// Fragment asks for the page's body alone, for htmx.
 	Fragment bool
 	Now      time.Time

@@ -23,6 +23,7 @@ import (
 	"decant/jobs"
 	"decant/problem"
 	"decant/service"
+	"decant/sso"
 	"decant/store"
 )
 
@@ -40,6 +41,8 @@ type server struct {
 	listener net.Listener
 	// clusterName is what the default cluster is called when it is first registered.
 	clusterName string
+	// provider is nil without single sign-on.
+	provider *sso.Provider
 }
 
 // newServer does all that is quick and can fail: it checks the settings, takes the port and opens the data folder.
@@ -60,6 +63,10 @@ func newServer(cmd *cobra.Command, settings serverSettings) (*server, error) {
 		}
 	}
 	if err := s.openDataDir(cmd.Context()); err != nil {
+		s.close()
+		return nil, err
+	}
+	if err := s.openSSO(cmd.Context()); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -154,7 +161,7 @@ func (s *server) handler(svc *service.Service) http.Handler {
 		}
 		return probes
 	}
-	return monitor.Watch(handlers.New(svc, handlers.Options{Logger: s.Logger, API: routes, SecureCookies: strings.HasPrefix(s.publicURL, "https:")}))
+	return monitor.Watch(handlers.New(svc, handlers.Options{Logger: s.Logger, API: routes, SSO: s.provider, SecureCookies: strings.HasPrefix(s.publicURL, "https:")}))
 }
 
 func (s *server) runWorker(ctx context.Context) error {

@@ -46,6 +46,7 @@ type serverSettings struct {
 	networkSettings
 	allowAmbient bool
 	writes       writeSettings
+	sso          ssoSettings
 }
 
 func (s *serverSettings) addStorageFlags(cmd *cobra.Command) {
@@ -74,6 +75,7 @@ func (s *serverSettings) addFlags(cmd *cobra.Command, logLevel string) {
 		allowVariables(flags, "listen", "controller", "broker", "max-upload-mb")
 		cmd.MarkFlagsRequiredTogether("controller", "broker")
 		s.writes.addFlags(cmd)
+		s.sso.addFlags(cmd)
 	} else {
 		flags.StringVar(&s.listen, "probe-listen", "", "`address` at which to serve /healthz, /readyz and /metrics")
 		allowVariables(flags, "probe-listen")
