@@ -106,6 +106,8 @@ func (s *teamSite) plant(t *testing.T, owner service.Actor, name string) map[str
 		"teams":       must(s.Service.CreateTeam(ctx, s.Admin, service.TeamInput{Name: store.NewID()})).ID,
 		"runs":        store.NewID(),
 	}
+	// Only a member without single sign-on can be given a reset link by their team.
+	must(s.Store.Pool.Exec(ctx, `DELETE FROM identities WHERE user_id = $1`, ids["members"]))
 	must(s.Service.AddUpload(ctx, owner, ids["drafts"], name+".csv", strings.NewReader("cell\n"+name+"\n")))
 	must(s.Service.Invite(ctx, owner, service.InvitationInput{Email: name + "@example.org", Role: service.Viewer}))
 	ids["invitations"] = must(s.Service.Invitations(ctx, owner))[0].ID

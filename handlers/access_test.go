@@ -86,6 +86,8 @@ func TestAPITokensAreScopedAndEnd(t *testing.T) {
 
 	require.Equal(t, 200, boss.call("PUT members/"+ann.UserID, `{"role":"viewer"}`).status)
 	assert.Equal(t, 403, loader.call("POST drafts", "").status, "a token falls with its person's role")
+	steward := &person{client: s.visitor(t), token: decoded[service.NewAPIToken](t, 201, boss.call("POST tokens", `{"name":"x","role":"administrator"}`)).Token}
+	assert.Contains(t, steward.call("POST members/"+boss.UserID+"/password-reset", "").body, "its own person")
 	days.Store(3)
 	assert.Equal(t, 401, loader.call("GET me", "").status)
 	assert.Equal(t, 200, reader.call("GET me", "").status)

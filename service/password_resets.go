@@ -38,6 +38,9 @@ func (s *Service) ResetPassword(ctx context.Context, actor Actor, user string) (
 		if err != nil {
 			return Link{}, err
 		}
+		if actor.Token != "" && member.UserID == actor.UserID {
+			return Link{}, problem.New(problem.Forbidden, "A token cannot reset the password of its own person. Sign in, and change it with that session.")
+		}
 		if beyond, err := tx.ReachesBeyond(ctx, member.UserID, actor.TeamID); err != nil {
 			return Link{}, err
 		} else if beyond && !oversees {

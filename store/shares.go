@@ -98,11 +98,12 @@ type TableClaim struct {
 }
 
 // TableClaims returns the datasets of any team that have one of these names, on the cluster or on another with the
-// same controller or broker.
+// same controller or broker. On a cluster that is only shared, a dataset claims nothing until it has made its table.
 func (q Queries) TableClaims(ctx context.Context, asker string, cluster Cluster, names []string) ([]TableClaim, error) {
 	return many[TableClaim](ctx, q, `SELECT lower(d.name) AS name, d.team_id, EXISTS (SELECT FROM shares WHERE team_id = $1 AND object_id = d.id) AS shared
 		FROM datasets d JOIN clusters c ON c.id = d.cluster_id
-		WHERE (lower(c.controller) = lower($2) OR lower(c.broker) = lower($3)) AND lower(d.name) = ANY ($4)`, asker, cluster.Controller, cluster.Broker, names)
+		WHERE (lower(c.controller) = lower($2) OR lower(c.broker) = lower($3)) AND lower(d.name) = ANY ($4)
+			AND (d.loaded OR d.team_id = c.team_id)`, asker, cluster.Controller, cluster.Broker, names)
 }
 
 // HoldConnection returns a connection that the team may use, and keeps other transactions from changing it.
