@@ -2,11 +2,13 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
 	"github.com/stretchr/testify/require"
 
 	"decant/testenv/securekafka"
@@ -117,9 +119,13 @@ func (k KafkaBroker) Write(t testing.TB, topic string, messages ...KafkaMessage)
 	}
 	for partition, all := range records {
 		for some := range slices.Chunk(all, 500) {
-			written, err := k.Client.Produce(t.Context(), &kafka.ProduceRequest{
-				Topic: topic, Partition: partition, RequiredAcks: kafka.RequireAll, Records: kafka.NewRecordReader(some...),
-			})
+			request := &kafka.ProduceRequest{Topic: topic, Partition: partition, RequiredAcks: kafka.RequireAll, Records: kafka.NewRecordReader(some...)}
+			written, err := k.Client.Produce(t.Context(), request)
+			// The client learns of a new partition only when its metadata expires, and sends nothing until then.
+			for deadline := time.Now().Add(kafkaPatience); errors.Is(err, protocol.ErrNoPartition) && time.Now().Before(deadline); {
+				time.Sleep(200 * time.Millisecond)
+				written, err = k.Client.Produce(t.Context(), request)
+			}
 			require.NoError(t, err)
 			require.NoError(t, written.Error)
 		}
