@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"decant/pinot"
 	"decant/problem"
 )
 
@@ -101,9 +102,8 @@ func (o Overrides) Text() string {
 }
 
 var (
-	secretKey = regexp.MustCompile(`(?i)password|secret|jaas|credential$|token$|user\.info|keystore\.key`)
-	// Pinot gets the connection's secrets beside these, and would take them wherever they point.
-	connectionKey = regexp.MustCompile(`(?i)\.streamConfig(s|Maps\[\d+\])\..*(broker|bootstrap|security\.|sasl\.|ssl\.|endpoint|url|region|role|externalId|accessKey)`)
+	secretKey    = regexp.MustCompile(`(?i)password|secret|jaas|credential$|token$|user\.info|keystore\.key`)
+	streamConfig = regexp.MustCompile(`\.streamConfig(s|Maps\[\d+\])$`)
 	// Decant finds its table, its schema, and the Spec in it, by these.
 	ownKey = regexp.MustCompile(`^(tableName|tableType|segmentsConfig\.schemaName|metadata\.customConfigs\.decant\..*)$`)
 )
@@ -132,7 +132,7 @@ func checkOverridden(faults *problem.List, path string, value any) {
 				faults.Add("table.overrides", "Decant knows its table by %s, so that cannot be overridden; leave it out.", at)
 			case secretKey.MatchString(key) && value[key] != nil:
 				faults.Add("table.overrides", "%s looks like a secret, and a Spec is shown and exported in the clear; keep it in the connection.", at)
-			case connectionKey.MatchString(at):
+			case streamConfig.MatchString(path) && pinot.IsConnectionKey(key): // Pinot would take the connection's secrets there
 				faults.Add("table.overrides", "%s says where or as whom Pinot connects, which only the connection decides; change it there.", at)
 			default:
 				checkOverridden(faults, at, value[key])

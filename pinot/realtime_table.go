@@ -112,24 +112,35 @@ func (c *Client) Plugins(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-// UpdateStream gives a real-time table the stream settings of config, and leaves the rest of it as it is. Only
-// consumers that start afterwards use them.
+// UpdateStream gives a real-time table the stream's addresses and credentials from config, and
+// leaves the rest of it as it is. Only consumers that start afterwards use them.
 func (c *Client) UpdateStream(ctx context.Context, config TableConfig) error {
 	if err := refuseVariables(config.withoutReferences()); err != nil {
 		return err
 	}
 	type object map[string]json.RawMessage
-	var wanted struct{ IngestionConfig object }
+	var wanted struct {
+		IngestionConfig struct{ StreamIngestionConfig StreamIngestionConfig }
+	}
 	var stored struct{ Realtime object }
 	text, err := json.Marshal(config)
 	if err := cmp.Or(err, json.Unmarshal(text, &wanted), c.get(ctx, "read table "+config.Name, route("tables", config.Name), nil, &stored)); err != nil {
 		return err
 	}
-	var ingestion object
-	if json.Unmarshal(stored.Realtime["ingestionConfig"], &ingestion) != nil || ingestion == nil {
+	var ingestion, stream object
+	var streams []map[string]string
+	unreadable := cmp.Or(json.Unmarshal(stored.Realtime["ingestionConfig"], &ingestion), json.Unmarshal(ingestion["streamIngestionConfig"], &stream),
+		json.Unmarshal(stream["streamConfigMaps"], &streams))
+	if unreadable != nil || len(wanted.IngestionConfig.StreamIngestionConfig.Streams) == 0 || len(streams) == 0 || streams[0] == nil {
 		return problem.New(problem.Conflict, "Pinot's table %s no longer has the stream settings that Decant gave it. Change them in Pinot.", config.Name)
 	}
-	ingestion["streamIngestionConfig"] = wanted.IngestionConfig["streamIngestionConfig"]
+	reconnect(streams[0], wanted.IngestionConfig.StreamIngestionConfig.Streams[0])
+	if stream["streamConfigMaps"], err = json.Marshal(streams); err != nil {
+		return err
+	}
+	if ingestion["streamIngestionConfig"], err = json.Marshal(stream); err != nil {
+		return err
+	}
 	if stored.Realtime["ingestionConfig"], err = json.Marshal(ingestion); err != nil {
 		return err
 	}
