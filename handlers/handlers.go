@@ -81,6 +81,7 @@ func (s *site) route(e *echo.Echo) {
 	private.POST("/datasets/:id/stream/:action", s.controlStream)
 
 	s.routeWrites(private)
+	s.routeChanges(private)
 
 	private.GET("/connections", s.listConnections)
 	private.GET("/connections/new", s.editConnection)

@@ -23,6 +23,9 @@ func (w *Worker) dropTable(ctx context.Context, a *attempt) error {
 	if a.dataset.Spec.IsStream() {
 		return streams.Drop(ctx, client, a.dataset.Name, a.dataset.ID, a.meter.note)
 	}
+	if err := w.dropRebuilt(ctx, a, client); err != nil {
+		return err
+	}
 	_, err = ingest.Drop(ctx, client, a.dataset.Name, a.dataset.ID, a.meter.note)
 	return err
 }

@@ -24,6 +24,8 @@ func (w *Worker) finish(ctx context.Context, a *attempt, state store.RunState, f
 		switch {
 		case state == store.Succeeded && a.run.Kind == store.DeleteRun:
 			return w.forgetDataset(ctx, tx, owner)
+		case state == store.Succeeded && a.run.Kind == store.ChangeRun:
+			err = w.recordChange(ctx, tx, a, owner)
 		case state == store.Succeeded:
 			err = w.recordLoad(ctx, tx, a, owner)
 		case failure != nil && failure.Code == problem.Drift && a.result != nil:

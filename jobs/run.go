@@ -151,7 +151,12 @@ func (w *Worker) perform(ctx context.Context, a *attempt) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	if err := w.checkNotSwitching(ctx, a.run); err != nil {
+		return err
+	}
 	switch a.run.Kind {
+	case store.ChangeRun:
+		return w.change(ctx, a)
 	case store.LoadRun, store.MendRun, store.SyncRun, store.BackfillRun, store.UndoRun:
 		return w.load(ctx, a)
 	case store.OpenRun:

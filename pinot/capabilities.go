@@ -45,6 +45,8 @@ type Capabilities struct {
 	StreamVariables bool `json:"stream_variables"`
 	// KeepsFlattenedObjects: an object can still be stored whole after its keys have been flattened.
 	KeepsFlattenedObjects bool `json:"keeps_flattened_objects"`
+	// RewritesEncodings: a reload gives a column a dictionary, takes it away, or compresses the column anew.
+	RewritesEncodings bool `json:"rewrites_encodings"`
 }
 
 func capabilitiesOf(version string) (Capabilities, error) {
@@ -60,7 +62,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		Version: version, BigDecimalDimensions: since(1, 0), NullsInQueries: since(1, 0), ValidDocBitmaps: since(1, 1), MovableTimeBoundary: since(1, 0),
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
-		StreamVariables: since(1, 3), ConfluentProtobufPlugin: since(1, 4), KeepsFlattenedObjects: since(1, 5),
+		StreamVariables: since(1, 3), ConfluentProtobufPlugin: since(1, 4), KeepsFlattenedObjects: since(1, 5), RewritesEncodings: since(1, 0),
 		MinionReaderOptions: since(1, 5), MinionSignsIn: since(1, 5),
 	}, nil
 }

@@ -52,7 +52,12 @@ func (c *Client) AddColumns(ctx context.Context, table string, more Schema, cust
 	}
 	// Also when the columns were there already, since an earlier call may have died before its reload.
 	if len(more.Fields()) > 0 {
-		if err := c.reload(ctx, table, waiting); err != nil {
+		if err := c.Reload(ctx, table, func(int64, int64) {
+			if waiting != nil {
+				waiting("Waiting for Pinot to add the new columns to the rows of table " + table + ".")
+				waiting = nil
+			}
+		}); err != nil {
 			return err
 		}
 	}
@@ -125,15 +130,13 @@ const reloadLimit = time.Hour
 // A reload's id is somewhere in a sentence, which each release words differently.
 var reloadID = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
-// reload returns when every replica of every segment follows the present schema.
-func (c *Client) reload(ctx context.Context, table string, waiting func(string)) error {
+// Reload returns when every replica of every offline segment follows the present schema and config. It counts them to progress.
+func (c *Client) Reload(ctx context.Context, table string, progress func(done, total int64)) error {
 	segments, err := c.Segments(ctx, table)
 	if err != nil || len(segments) == 0 {
 		return err
 	}
-	if waiting != nil {
-		waiting("Waiting for Pinot to add the new columns to the rows of table " + table + ".")
-	}
+	progress(0, 0)
 	var reply struct{ Status string }
 	err = c.do(ctx, call{purpose: "reload table " + table, method: http.MethodPost, path: route("segments", table, "reload"), query: offlineOnly()}, &reply)
 	if err != nil {
@@ -151,6 +154,7 @@ func (c *Client) reload(ctx context.Context, table string, waiting func(string))
 		if status.FailureCount > 0 || status.TotalServerCallsFailed > 0 {
 			return false, ErrGaveUp
 		}
+		progress(int64(status.SuccessCount), int64(status.TotalSegmentCount))
 		return status.SuccessCount >= status.TotalSegmentCount, nil
 	})
 	if errors.Is(err, ErrGaveUp) {

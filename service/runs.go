@@ -25,6 +25,8 @@ type RunDetail struct {
 	Replanned      bool   `json:"replanned,omitempty"`
 	// Backfill is what a BackfillRun was approved from.
 	Backfill *Backfill `json:"backfill,omitempty"`
+	// Change is what a ChangeRun was approved from.
+	Change *Change `json:"change,omitempty"`
 	// RetriedByID and MendedByID name the later run, if there is one.
 	RetriedByID string `json:"retried_by_id,omitempty"`
 	MendedByID  string `json:"mended_by_id,omitempty"`
@@ -83,6 +85,10 @@ func detailOf(ctx context.Context, q store.Queries, run Run, owner Dataset) (Run
 		detail.Backfill = &Backfill{}
 		*detail.Backfill, err = q.BackfillOf(ctx, run)
 	}
+	if run.Kind == ChangeRun && err == nil {
+		detail.Change = &Change{}
+		*detail.Change, err = q.ChangeOf(ctx, run)
+	}
 	unresolved := (run.State == Failed || run.State == Canceled) && sequels.RetryID == "" && !sequels.Relaunched
 	if run.Kind == DeleteRun {
 		detail.CanRetry = unresolved && !owner.BeingDeleted()
@@ -90,7 +96,7 @@ func detailOf(ctx context.Context, q store.Queries, run Run, owner Dataset) (Run
 		detail.CanCancel = !run.State.Finished() && !run.CancelRequested
 		detail.CanRetry, detail.CanReopen = unresolved, unresolved
 		detail.CanMend = run.State == Succeeded && run.Result.StoredRejects > 0 && sequels.MendID == "" && run.UndoneByID == ""
-		if run.Kind == BackfillRun || run.Kind == UndoRun {
+		if run.Kind == BackfillRun || run.Kind == UndoRun || run.Kind == ChangeRun {
 			detail.CanRetry, detail.CanReopen, detail.CanMend = unresolved && !sequels.Replanned, false, false
 		}
 		if run.FilesPruned && run.Kind != UndoRun && run.Kind != store.StreamRun {
@@ -118,6 +124,9 @@ func (s *Service) CancelRun(ctx context.Context, actor Actor, id string) (Run, e
 			return Run{}, problem.New(problem.Conflict, "A deletion cannot be canceled, since part of the table may be gone.")
 		case run.State == Queued && run.MayHavePublished(run.Attempt):
 			return Run{}, problem.New(problem.Conflict, "Run %d was interrupted and may have published its rows, so it must start again to find out.", run.Number)
+		}
+		if err := checkCancelable(ctx, tx, run); err != nil {
+			return Run{}, err
 		}
 		if err := tx.CancelRuns(ctx, owner.ID, id); err != nil {
 			return Run{}, err

@@ -118,7 +118,7 @@ func page(title string, current section) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, sheet := range []string{"base", "controls", "content", "replicas", "wizard", "indexes", "run", "chart", "stream", "team", "sources"} {
+			for _, sheet := range []string{"base", "controls", "content", "replicas", "wizard", "indexes", "live", "run", "chart", "stream", "team", "sources"} {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<link rel=\"stylesheet\" href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

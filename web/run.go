@@ -31,7 +31,7 @@ func runTitle(run service.Run) string {
 		return fmt.Sprintf("Run %d: create the table", run.Number)
 	case service.StreamRun:
 		return fmt.Sprintf("Run %d: start consuming", run.Number)
-	case service.BackfillRun, service.UndoRun:
+	case service.BackfillRun, service.UndoRun, service.ChangeRun:
 		return fmt.Sprintf("Run %d: %s", run.Number, run.Kind)
 	case service.DeleteRun:
 		return fmt.Sprintf("Run %d: delete", run.Number)
@@ -58,6 +58,8 @@ func runState(run service.Run) (tone, string) {
 		return good, "Replaced"
 	case run.State == service.Succeeded && run.Kind == service.UndoRun:
 		return good, "Restored"
+	case run.State == service.Succeeded && run.Kind == service.ChangeRun:
+		return good, "Applied"
 	case run.State == service.Succeeded && run.Kind == service.OpenRun:
 		return good, "Created"
 	case run.State == service.Succeeded && run.Kind == service.StreamRun:
@@ -95,9 +97,9 @@ func elapsed(run service.Run, now time.Time) string {
 	return duration(now.Sub(*run.StartedAt))
 }
 
-// movesRows is false for a run that only creates or drops a table.
+// movesRows is false for a run that only creates, changes or drops a table.
 func movesRows(run service.Run) bool {
-	return !slices.Contains([]service.RunKind{service.DeleteRun, service.OpenRun, service.StreamRun}, run.Kind)
+	return !slices.Contains([]service.RunKind{service.DeleteRun, service.OpenRun, service.StreamRun, service.ChangeRun}, run.Kind)
 }
 
 func hasReceipt(run service.Run) bool {

@@ -63,7 +63,7 @@ func (s *server) routes() []route {
 		s.accountRoutes(), s.clusterRoutes(), s.replicaRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
 		s.backfillRoutes(), s.alertRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
-		s.adviceRoutes(),
+		s.adviceRoutes(), s.changeRoutes(),
 		s.accessRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),
 		tagged("Operations", raw(http.MethodGet, descriptionPath, "getDescription", "This document.", echo.MIMEApplicationJSON,

@@ -11,6 +11,13 @@ var api = map[string]service.Rule{
 	"POST /api/v1/alert-destinations/:id/test": administrator,
 	"GET /api/v1/alerts":                       viewer,
 
+	"POST /api/v1/datasets/:id/change-plan":          editor,
+	"POST /api/v1/datasets/:id/changes":              editor,
+	"GET /api/v1/datasets/:id/outside-changes":       viewer,
+	"GET /api/v1/datasets/:id/comparisons/:from/:to": viewer,
+	"POST /api/v1/datasets/:id/query":                viewer,
+	"POST /api/v1/adoptions":                         editor,
+
 	"GET /api/v1/audit":             administrator,
 	"GET /api/v1/audit/export.csv":  administrator,
 	"GET /api/v1/audit/export.json": administrator,

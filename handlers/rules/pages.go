@@ -5,6 +5,14 @@ import "decant/service"
 var pages = map[string]service.Rule{
 	"GET /": viewer,
 
+	"GET /datasets/:id/query":    viewer,
+	"POST /datasets/:id/query":   viewer,
+	"GET /datasets/:id/change":   editor,
+	"POST /datasets/:id/change":  editor,
+	"GET /datasets/:id/versions": viewer,
+	"GET /adoptions":             editor,
+	"POST /adoptions":            editor,
+
 	"GET /account/password":  viewer,
 	"POST /account/password": viewer,
 
