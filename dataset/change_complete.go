@@ -32,9 +32,6 @@ func sameOrigin(a, b Column) bool {
 // Succeeding returns the resolved Spec by which s takes the place of a live dataset's. What s leaves to inference
 // stays as it is, since no rows are read. The error is a problem.List.
 func (s Spec) Succeeding(current Spec) (Spec, error) {
-	if err := s.Validate(); err != nil {
-		return Spec{}, err
-	}
 	next, current := s.Clone(), current.Clone()
 	next.Version, next.Name = cmp.Or(next.Version, current.Version), cmp.Or(next.Name, current.Name)
 	if next.Stream.Format.Encoding == "" {

@@ -146,7 +146,8 @@ func (c *Client) SetCustom(ctx context.Context, table, key, value string) error 
 
 // CreateTableLike is CreateTable with the settings of another offline table.
 func (c *Client) CreateTableLike(ctx context.Context, table string, s Settings, waiting func(note string)) error {
-	s = s.named(table)
+	s = s.named(table).WithCustom(creationKey, "")
+	delete(s.config.child("metadata").child("customConfigs"), creationKey) // from the copy, since the new table gets its own
 	var schema Schema
 	var config TableConfig
 	whole, err := json.Marshal(s.config)
