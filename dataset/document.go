@@ -17,12 +17,15 @@ import (
 const MaxDocumentBytes = 8 << 20
 
 // Parse reads a Spec in YAML or JSON. A key that it does not know is an error, so that a typing slip is not ignored.
-func Parse(document []byte) (Spec, error) {
+func Parse(document []byte) (Spec, error) { return Decode[Spec]("The Spec", document) }
+
+// Decode is Parse for any document that holds Specs. what starts the sentence of an error.
+func Decode[T any](what string, document []byte) (T, error) {
 	if len(document) > MaxDocumentBytes {
-		return Spec{}, problem.New(problem.Limit, "The Spec is larger than %d MB; check that it is the right file.", MaxDocumentBytes>>20)
+		return *new(T), problem.New(problem.Limit, "%s is larger than %d MB; check that it is the right file.", what, MaxDocumentBytes>>20)
 	}
 	document = bytes.TrimPrefix(document, []byte("\ufeff"))
-	var spec Spec
+	var spec T
 	var err error
 	if json.Valid(document) {
 		decoder := json.NewDecoder(bytes.NewReader(document))
@@ -32,16 +35,16 @@ func Parse(document []byte) (Spec, error) {
 		err = parseYAML(document, &spec)
 	}
 	if err != nil {
-		return Spec{}, problem.New(problem.Invalid, "The Spec cannot be read: %s.", describe(err)).Because(err)
+		return *new(T), problem.New(problem.Invalid, "%s cannot be read: %s.", what, describe(err)).Because(err)
 	}
 	return spec, nil
 }
 
-func parseYAML(document []byte, spec *Spec) error {
+func parseYAML[T any](document []byte, spec *T) error {
 	// Only a Decoder checks for unknown keys, and only a Node can tell NULL in a list from nothing.
 	decoder := yaml.NewDecoder(bytes.NewReader(document))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&Spec{}); errors.Is(err, io.EOF) {
+	if err := decoder.Decode(new(T)); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
 		return err

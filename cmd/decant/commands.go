@@ -18,6 +18,8 @@ func commands() []*cobra.Command {
 		backfillCommand(),
 		diagnoseCommand(),
 		snapshotCommand(),
+		applyCommand(),
+		exportCommand(),
 		sandboxCommand(),
 	}
 }

@@ -62,6 +62,7 @@ func (s *server) routes() []route {
 	routes := slices.Concat(
 		s.accountRoutes(), s.clusterRoutes(), s.replicaRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
 		s.backfillRoutes(), s.alertRoutes(),
+		s.manifestRoutes(),
 		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
 		s.adviceRoutes(), s.changeRoutes(),
 		s.accessRoutes(),

@@ -62,6 +62,7 @@ func TestEveryRouteIsDescribedAndGuardedAsDescribed(t *testing.T) {
 	assert.ElementsMatch(t, public, []string{
 		"GET /healthz", "GET /readyz", "GET /metrics", "GET /api/v1/openapi.json", "POST /api/v1/setup", "POST /api/v1/sessions",
 		"POST /api/v1/invitations/accept", "POST /api/v1/password-resets/complete",
+		"GET /api/v1/manifest.schema.json",
 	})
 	c.token = ""
 	c.send(http.StatusOK, "GET /readyz", "")

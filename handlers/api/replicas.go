@@ -41,6 +41,11 @@ func (s *server) replicaRoutes() []route {
 			func(c call) (service.ReplicaCheckDetail, error) { return s.service.ReplicaCheck(c.ctx, c.actor, c.id) }),
 		replying(http.MethodGet, addresses, "getServerAddresses", "Get the addresses at which checks reach servers, in place of the cluster's own.",
 			func(c call) (service.ServerAddresses, error) { return s.service.ServerAddresses(c.ctx, c.actor, c.id) }),
+		replying(http.MethodGet, addresses+"/own", "getOwnServerAddresses", "Get the addresses that the cluster itself gives for its servers.",
+			func(c call) (service.ServerAddresses, error) {
+				servers, err := s.service.OwnServerAddresses(c.ctx, c.actor, c.id)
+				return service.ServerAddresses{Servers: servers}, err
+			}),
 		exchanging(http.MethodPut, addresses, "setServerAddresses", "Replace those addresses.",
 			func(c call, input service.ServerAddresses) (service.ServerAddresses, error) {
 				return s.service.SetServerAddresses(c.ctx, c.actor, c.id, input)

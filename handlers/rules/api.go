@@ -41,6 +41,7 @@ var api = map[string]service.Rule{
 	"GET /api/v1/clusters/:id/offline-tables":                editor,
 	"GET /api/v1/clusters/:id/server-addresses":              viewer,
 	"PUT /api/v1/clusters/:id/server-addresses":              administrator,
+	"GET /api/v1/clusters/:id/server-addresses/own":          viewer,
 	"POST /api/v1/clusters/:id/test":                         editor,
 	"GET /api/v1/clusters/:id/upsert-tables":                 viewer,
 	"GET /api/v1/clusters/:id/upsert-tables/:table":          viewer,
@@ -113,6 +114,11 @@ var api = map[string]service.Rule{
 	"POST /api/v1/invitations":        administrator,
 	"DELETE /api/v1/invitations/:id":  administrator,
 	"POST /api/v1/invitations/accept": public,
+
+	"GET /api/v1/manifest":             viewer,
+	"GET /api/v1/manifest.schema.json": public,
+	"POST /api/v1/manifest/apply":      editor,
+	"POST /api/v1/manifest/plan":       editor,
 
 	"GET /api/v1/me":          viewer,
 	"PUT /api/v1/me/password": viewer,
