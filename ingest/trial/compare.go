@@ -68,8 +68,7 @@ func (c Comparison) Gain() float64 {
 func Compare(ctx context.Context, client *pinot.Client, query workload.Query, table string, standIns [2]string) (Comparison, error) {
 	c := Comparison{SQL: query.SQL, Verdict: Uncompared}
 	// The credentials are the cluster's, and may open tables that this person has no business with.
-	if _, isAlone := query.Redirected(table, standIns[0]); !isAlone {
-		c.Note = "It also reads other tables, so it was not run."
+	if c.Note = whyNotRun(query, table, standIns[0]); c.Note != "" {
 		c.Plain.Failure, c.Indexed.Failure = c.Note, c.Note
 		return c, nil
 	}
