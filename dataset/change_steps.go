@@ -175,15 +175,15 @@ func (c *comparison) indexes() {
 func (c *comparison) settings() {
 	old, next := c.old.Table, c.next.Table
 	var deletes string
-	if next.RetentionDays > 0 && (old.RetentionDays == 0 || next.RetentionDays < old.RetentionDays) {
-		deletes = "Within hours Pinot deletes each segment whose newest row is older than that. It cannot be undone."
+	if next.RetentionDays > 0 && (old.RetentionDays == 0 || next.RetentionDays < old.RetentionDays || old.Time() != next.Time()) {
+		deletes = "Within hours Pinot deletes each segment whose newest row is older than the retention. It cannot be undone."
 	}
 	c.add(old.RetentionDays != next.RetentionDays && next.RetentionDays > 0, AtOnce, "table.retention_days", deletes, "Keep rows for %d days", next.RetentionDays)
 	c.add(old.RetentionDays > 0 && next.RetentionDays == 0, AtOnce, "table.retention_days", "", "Keep rows for ever")
 	c.add(max(old.Replication, 1) != max(next.Replication, 1), AtOnce, "table.replication",
 		"That holds for new segments. For the others, rebalance the table in Pinot.", "Set the copies of each segment to %d", max(next.Replication, 1))
 	c.add(old.SegmentRows != next.SegmentRows || old.SegmentMB != next.SegmentMB, AtOnce, "table.segment_rows", "", "Change the size of new segments")
-	c.add(old.Time() != next.Time(), Rebuild, "table.time_column", "", "Change the time column to %s", cmp.Or(next.Time(), "none"))
+	c.add(old.Time() != next.Time(), Rebuild, "table.time_column", deletes, "Change the time column to %s", cmp.Or(next.Time(), "none"))
 	c.add(old.Tenants != next.Tenants, Rebuild, "table.tenants", "", "Move the table to other tenants")
 	c.add(old.Dimension != next.Dimension || !slices.Equal(old.PrimaryKey, next.PrimaryKey), Refused, "table.primary_key",
 		"Keys are checked only as rows come in. "+newDataset, "Change the primary key, or whether this is a dimension table")

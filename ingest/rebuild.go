@@ -85,7 +85,12 @@ func (b rebuild) prove(ctx context.Context, dir string) (*tableCopy, error) {
 		_, _ = Drop(context.WithoutCancel(ctx), b.client, target, b.Owner, nil) // the next try, or deleting the dataset, removes what stays
 		return nil, err
 	}
-	return copied, b.Switch(ctx)
+	err = b.Switch(ctx)
+	// After any other error the switch may have been recorded, and the copy is then needed.
+	if code := problem.CodeOf(err); len(problem.All(err)) > 0 && (code == problem.Canceled || code == problem.Conflict) {
+		_, _ = Drop(context.WithoutCancel(ctx), b.client, target, b.Owner, nil)
+	}
+	return copied, err
 }
 
 func (b rebuild) checkUnchanged(ctx context.Context, copied []publish.Holding) error {

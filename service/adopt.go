@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"decant/connectors/upload"
@@ -72,10 +73,13 @@ func (s *Service) AdoptTable(ctx context.Context, actor Actor, input AdoptInput)
 }
 
 func (s *Service) describeAdopted(ctx context.Context, client *pinot.Client, name string) (Dataset, error) {
-	table, err := client.Table(ctx, name)
-	if problem.CodeOf(err) == problem.NotFound {
-		err = problem.New(problem.Invalid, "The cluster has no offline table named %s. For a real-time table, create a dataset on its stream.", wording.Value(name)).At("table")
+	// Pinot 1.x would also find a table by another letter case, or with its database in front.
+	if names, err := client.OfflineTables(ctx); err != nil {
+		return Dataset{}, err
+	} else if !slices.Contains(names, name) {
+		return Dataset{}, problem.New(problem.Invalid, "The cluster has no offline table named %s. For a real-time table, create a dataset on its stream.", wording.Value(name)).At("table")
 	}
+	table, err := client.Table(ctx, name)
 	if err != nil {
 		return Dataset{}, err
 	}

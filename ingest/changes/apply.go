@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"decant/dataset"
@@ -43,7 +44,16 @@ func (c Change) Apply(ctx context.Context, approval Approval, options ingest.Opt
 		return nil, problem.New(problem.Conflict, "Nothing was changed: the cluster has another release than at the time of the plan. Plan the change again.")
 	}
 	if plan.Rebuilds() {
-		request.Settings = halves[0]
+		request.Settings, request.Switch = halves[0], func(ctx context.Context) error {
+			_, now, err := c.prepare(ctx)
+			if err != nil {
+				return err
+			}
+			if !reflect.DeepEqual(now, halves) {
+				return problem.New(problem.Conflict, "Nothing was changed: the table's settings were changed outside Decant during the copy. Plan the change again.")
+			}
+			return approval.Switch(ctx)
+		}
 		return ingest.Rebuild(ctx, c.Pinot, request, options)
 	}
 	if err := c.update(ctx, plan, halves, options.Progress); err != nil {

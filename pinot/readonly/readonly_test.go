@@ -32,7 +32,7 @@ func TestWhatCannotBeFollowedIsRefused(t *testing.T) {
 		"", "INSERT INTO a FROM FILE 'x'", "SELECT 1", "SELECT 1 FROM a; SELECT 1 FROM b", "SELECT 1 FROM db.a", "SELECT 1 FROM `a`",
 		"SELECT 1 FROM a UNION TABLE b", "SELECT 1 FROM a OPTION(timeoutMs=1)", "SET timeoutMs = 1; SELECT 1 FROM a", "SELECT 'x FROM a",
 		"SELECT lookUp(concat('b', ''), 'x') FROM a", "SELECT inSubquery(x, concat('a', 'b')) FROM a", "SELECT groovy('', '') FROM a",
-		"SELECT 1 FROM a LIMIT ALL", "SELECT 1 FROM a // x", "SELECT 1 FROM " + strings.Repeat("(", 40) + "a" + strings.Repeat(")", 40),
+		`SELECT E'a\' FROM a`, "SELECT 1 FROM a LIMIT ALL", "SELECT 1 FROM a // x", "SELECT 1 FROM " + strings.Repeat("(", 40) + "a" + strings.Repeat(")", 40),
 	} {
 		_, err := Check(sql, 10)
 		assert.Error(t, err, sql)

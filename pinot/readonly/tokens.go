@@ -24,6 +24,10 @@ func scan(sql string) (tokens []token, text []byte, err error) {
 		if match == nil || strings.HasPrefix(sql[at:], "//") || match[0] == "/" && strings.HasPrefix(sql[at:], "/*") {
 			return nil, nil, refuse("The query makes no sense from %s. Put names in double quotes and text in single ones, and close both.", wording.Value(wording.Clip(sql[at:], 30)))
 		}
+		// After an E, a backslash escapes a quote, and Pinot would end the string elsewhere.
+		if sql[at] == '\'' && at > 0 && sql[at-1]|0x20 == 'e' && strings.Contains(match[0], `\`) {
+			return nil, nil, refuse("Write text in plain single quotes, without E before them.")
+		}
 		if match[1] == "" {
 			tokens = append(tokens, token{match[0], at})
 		} else if strings.TrimSpace(match[1]) != "" {
