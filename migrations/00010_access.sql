@@ -172,6 +172,7 @@ SELECT audit_table('datasets', 'dataset', 'id', 'name', 'cluster_id', 'connectio
 SELECT audit_table('drafts', 'draft', 'id', 'id', 'kind', 'spec', 'cluster_id', 'dataset_id', 'run_id');
 SELECT audit_table('uploads', 'file', 'id', 'name', 'size');
 SELECT audit_table('runs', 'run', 'id', 'id', 'dataset_id', 'number', 'kind', 'state', 'keep_table', 'cancel_requested', 'undoes_run_id');
+SELECT audit_table('changes', 'change', 'origin_id', 'origin_id', 'dataset_id', 'from_version', 'plan', 'adopts');
 SELECT audit_table('backfills', 'backfill', 'id', 'table_name', 'cluster_id', 'settings', 'state', 'move_boundary', 'run_id');
 SELECT audit_table('named_expressions', 'expression', 'id', 'name', 'expression');
 SELECT audit_table('saved_queries', 'saved query', 'id', 'id', 'dataset_id', 'sql');
