@@ -21,10 +21,15 @@ type Request struct {
 	Secrets map[string]string `json:"secrets,omitempty"`
 	// AllowRebuild consents to changes that load a table's rows again.
 	AllowRebuild bool `json:"allow_rebuild,omitempty"`
+	// Overwrite consents to changes that replace what was set in Pinot outside Decant.
+	Overwrite bool `json:"overwrite,omitempty"`
 }
 
-// RebuildField is where a rebuild that lacks consent is reported.
-const RebuildField = "allow_rebuild"
+// The fields at which a lack of consent is reported.
+const (
+	RebuildField   = "allow_rebuild"
+	OverwriteField = "overwrite"
+)
 
 // Action is what applying does to one entry.
 type Action string
@@ -54,6 +59,8 @@ type Entry struct {
 	ID          string       `json:"id,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	Notes       []string     `json:"notes,omitempty"`
+	// Overwrites says that the change replaces something that was set outside Decant.
+	Overwrites bool `json:"overwrites,omitempty"`
 	// RunID is the run that carries the entry out, if there is one to wait for.
 	RunID string `json:"run_id,omitempty"`
 }

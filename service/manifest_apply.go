@@ -49,6 +49,10 @@ func (s *Service) ApplyManifest(ctx context.Context, actor Actor, request manife
 			faults = append(faults, problem.New(problem.Conflict,
 				"The change to dataset %s rebuilds its table, and nothing was applied. Look at the plan, then allow the rebuild.", step.Name).At(manifest.RebuildField))
 		}
+		if step.Overwrites && !request.Overwrite {
+			faults = append(faults, problem.New(problem.Conflict,
+				"The change to dataset %s overwrites what was set outside Decant, and nothing was applied. Look at the plan, then allow that.", step.Name).At(manifest.OverwriteField))
+		}
 	}
 	if len(faults) > 0 {
 		return manifest.Plan{}, faults

@@ -68,16 +68,11 @@ func (a *applying) planUpdate(ctx context.Context, step *applyStep, owner Datase
 		return problem.New(problem.Invalid, "A dataset keeps the connection, or the Write API, that it was created with. "+
 			"Change the connection's settings, or give the new dataset another name.").At("source.connection")
 	}
-	record := func(ctx context.Context, entry *manifest.Entry) error {
+	step.carryOut = func(ctx context.Context, entry *manifest.Entry) error {
 		return a.db.SaveApplied(ctx, owner.ID, store.Applied{Spec: applied.Spec, Latest: given, RunID: entry.RunID})
 	}
-	wanted := manifest.Merge(given, applied.Spec, owner.Spec)
-	if step.Differences = manifest.Diff(owner.Spec, wanted); len(step.Differences) == 0 {
-		if !sameSpec(given, applied.Spec) {
-			step.carryOut = record
-		}
-		return nil
+	if wanted := manifest.Merge(given, applied.Spec, owner.Spec); len(manifest.Diff(owner.Spec, wanted)) > 0 {
+		return a.planChange(ctx, step, owner, wanted)
 	}
-	step.Action = manifest.Update
-	return a.planChange(ctx, step, owner, wanted, record)
+	return nil
 }

@@ -13,10 +13,10 @@ import (
 
 // inventory is what the names in a manifest can refer to.
 type inventory struct {
-	team        string
-	clusters    []Cluster
-	connections []Connection
-	datasets    []Dataset
+	team, defaultCluster string
+	clusters             []Cluster
+	connections          []Connection
+	datasets             []Dataset
 }
 
 func everyPage[T any](ctx context.Context, actor Actor, list func(context.Context, Actor, Paging) (Page[T], error)) (items []T, err error) {
@@ -33,6 +33,10 @@ func (s *Service) takeInventory(ctx context.Context, actor Actor) (have inventor
 	if have.clusters, err = everyPage(ctx, actor, s.Clusters); err != nil {
 		return have, err
 	}
+	usual, err := s.db.DefaultCluster(ctx, actor.TeamID)
+	if have.defaultCluster = usual.ID; err != nil && problem.CodeOf(err) != problem.NotFound {
+		return have, err
+	}
 	if have.connections, err = everyPage(ctx, actor, s.Connections); err != nil {
 		return have, err
 	}
@@ -41,18 +45,21 @@ func (s *Service) takeInventory(ctx context.Context, actor Actor) (have inventor
 	return have, err
 }
 
-// cluster finds a cluster by its name. Without one it is the default, as for a draft: the managed one, else the oldest.
-func (have inventory) cluster(name string) (Cluster, error) {
-	i := slices.IndexFunc(have.clusters, func(c Cluster) bool { return strings.EqualFold(c.Name, name) || name == "" && c.Managed })
-	switch {
-	case i >= 0:
-		return have.clusters[i], nil
-	case name != "":
-		return Cluster{}, problem.New(problem.Invalid, "No cluster is named %s. Register it, or leave the name out for the default one.", wording.Value(name)).At("cluster")
-	case len(have.clusters) == 0:
-		return Cluster{}, problem.New(problem.Invalid, "No Pinot cluster is registered. Register one first.").At("cluster")
+// cluster finds a cluster by its name, and prefers the team's own to one that is shared with it. Without a name it is the default.
+func (have inventory) cluster(name string) (found Cluster, err error) {
+	for _, c := range have.clusters {
+		if name == "" && c.ID == have.defaultCluster || strings.EqualFold(c.Name, name) && (found.ID == "" || c.TeamID == have.team) {
+			found = c
+		}
 	}
-	return have.clusters[len(have.clusters)-1], nil
+	switch {
+	case found.ID != "":
+		return found, nil
+	case name != "":
+		return found, problem.New(problem.Invalid, "No cluster is named %s. Register it, or leave the name out for the default one.", wording.Value(name)).At("cluster")
+	default:
+		return found, problem.New(problem.Invalid, "No Pinot cluster is registered. Register one first.").At("cluster")
+	}
 }
 
 // connection finds a connection by its name, and prefers the team's own to one that is shared with it.
@@ -81,7 +88,6 @@ func (s *Service) Export(ctx context.Context, actor Actor, names []string) (mani
 	}
 	var exported manifest.Manifest
 	used := map[string]bool{}
-	usual, _ := have.cluster("") // without a cluster there is no dataset
 	slices.SortFunc(have.datasets, func(a, b Dataset) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ClusterName, b.ClusterName))
 	})
@@ -91,7 +97,7 @@ func (s *Service) Export(ctx context.Context, actor Actor, names []string) (mani
 			continue
 		}
 		entry := manifest.Dataset{Spec: owner.Spec}
-		if owner.ClusterID != usual.ID {
+		if owner.ClusterID != have.defaultCluster {
 			entry.Cluster = owner.ClusterName
 		}
 		entry.Source.Connection, used[owner.ConnectionID] = owner.ConnectionName, true

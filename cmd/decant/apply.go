@@ -25,9 +25,9 @@ const (
 )
 
 type applyFlags struct {
-	client                               apiClient
-	files                                []string
-	dryRun, allowRebuild, noWait, asJSON bool
+	client                                          apiClient
+	files                                           []string
+	dryRun, allowRebuild, overwrite, noWait, asJSON bool
 }
 
 func applyCommand() *cobra.Command {
@@ -43,6 +43,7 @@ func applyCommand() *cobra.Command {
 	flags.StringArrayVarP(&f.files, "file", "f", nil, "a manifest `FILE` in YAML or JSON, or - for standard input; repeatable")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan and change nothing")
 	flags.BoolVar(&f.allowRebuild, "allow-rebuild", false, "go on with changes that load a table's rows again")
+	flags.BoolVar(&f.overwrite, "overwrite", false, "go on with changes that replace what was set in Pinot outside Decant")
 	flags.BoolVar(&f.noWait, "no-wait", false, "return once the runs are queued")
 	flags.BoolVar(&f.asJSON, "json", false, "print the plan as JSON")
 	_ = cmd.MarkFlagRequired("file")
@@ -60,9 +61,10 @@ func (f *applyFlags) apply(cmd *cobra.Command) error {
 	}
 	plan, err := postAPI[manifest.Plan](cmd.Context(), &f.client, path, request)
 	if err != nil {
+		consents := map[string]string{manifest.RebuildField: "--allow-rebuild", manifest.OverwriteField: "--overwrite"}
 		for _, fault := range problem.All(err) {
-			if fault.Field == manifest.RebuildField {
-				return problem.New(problem.CodeOf(err), "%s The flags are --dry-run and --allow-rebuild.", err)
+			if flag, found := consents[fault.Field]; found {
+				fault.Message += " The flags are --dry-run and " + flag + "."
 			}
 		}
 		return err
@@ -80,7 +82,7 @@ func (f *applyFlags) apply(cmd *cobra.Command) error {
 }
 
 func (f *applyFlags) request(stdin io.Reader) (manifest.Request, error) {
-	request := manifest.Request{Secrets: map[string]string{}, AllowRebuild: f.allowRebuild}
+	request := manifest.Request{Secrets: map[string]string{}, AllowRebuild: f.allowRebuild, Overwrite: f.overwrite}
 	whole := &request.Manifest
 	for _, name := range f.files {
 		part, err := readManifest(name, stdin)

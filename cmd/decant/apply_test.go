@@ -127,16 +127,21 @@ datasets:
 	assert.Equal(t, exported, m.export("--all"))
 	m.apply(same, file)
 
-	file = replaced(t, file, `sync: {schedule: "@monthly"}`, "sync: {on_drift: add}")
+	file = replaced(t, file, `sync: {schedule: "@monthly"}`, "table: {indexes: [{column: city, kind: bloom}]}")
 	shown := m.tryApply(file, "--dry-run").stdout
 	t.Log(shown)
 	assert.Contains(t, shown, `- sync.schedule: "@monthly"`)
-	assert.Contains(t, shown, "+ sync.on_drift")
+	assert.Contains(t, shown, "+ table.indexes[bloom:city]")
 	m.apply("unchanged unchanged update unchanged unchanged", file)
 	m.apply(same, file)
 	assert.NotContains(t, m.export(synced), "schedule")
 
-	assert.Contains(t, m.tryApply(replaced(t, file, "type: INT", "type: DOUBLE")).stderr, "Only a dataset's sync settings")
+	file = replaced(t, file, "type: INT", "type: DOUBLE")
+	assert.Contains(t, m.tryApply(file).stderr, "--allow-rebuild")
+	assert.NotContains(t, m.export(synced), "DOUBLE")
+	m.apply("unchanged unchanged rebuild unchanged unchanged", file, "--allow-rebuild")
+	m.apply(same, file)
+	assert.Contains(t, m.export(synced), "DOUBLE")
 
 	other, moved := startManaged(t, servicetest.Options{}), strings.NewReplacer(copies...).Replace(exported)
 	other.apply(created, moved)
