@@ -33,15 +33,17 @@ func operationsUsedIn(t *testing.T, pattern string) (names []string) {
 func TestTheAPIOffersEveryOperationThatAPageUses(t *testing.T) {
 	// The operations that only pages need, each with the one that does its work in the API.
 	standIns := map[string]string{
-		"AllowsAmbient":   "TestConnectionInput",
-		"CheckSetupToken": "CompleteSetup",
-		"EditDraft":       "UpdateDraft",
-		"Healths":         "DatasetHealth",
-		"Offer":           "AcceptInvitation",
-		"ResetAddress":    "CompletePasswordReset",
-		"Shareables":      "Datasets",
-		"SwitchTeam":      "InTeam",
-		"SetupNeeded":     "CompleteSetup",
+		"AllowsAmbient":     "TestConnectionInput",
+		"CheckSetupToken":   "CompleteSetup",
+		"EditDraft":         "UpdateDraft",
+		"Healths":           "DatasetHealth",
+		"NoteRefusedSignIn": "SignIn",
+		"SignInExternal":    "SignIn",
+		"Offer":             "AcceptInvitation",
+		"ResetAddress":      "CompletePasswordReset",
+		"Shareables":        "Datasets",
+		"SwitchTeam":        "InTeam",
+		"SetupNeeded":       "CompleteSetup",
 	}
 	offered := operationsUsedIn(t, "api/*.go")
 	for _, name := range operationsUsedIn(t, "*.go") {

@@ -20,6 +20,8 @@ type AlertOptions struct {
 	PublicURL string
 	// Interval is the time between two reviews.
 	Interval time.Duration
+	// DriftInterval is the time between two comparisons of the tables with their Specs.
+	DriftInterval time.Duration
 	// Hold is how long a stream must be unwell, or well again, before anyone is told.
 	Hold time.Duration
 	// RetryDelay is the pause after a message's first failed try.
@@ -32,6 +34,7 @@ func (w *Worker) tendAlerts(ctx context.Context) (wait func()) {
 	interval := cmp.Or(w.alerts.Interval, 5*time.Second)
 	tending.Go(func() { w.every(ctx, interval, w.reviewAlerts) })
 	tending.Go(func() { w.every(ctx, interval/5, w.sendAlerts) })
+	tending.Go(func() { w.every(ctx, cmp.Or(w.alerts.DriftInterval, defaultDriftInterval), w.compareConfigs) })
 	return tending.Wait
 }
 

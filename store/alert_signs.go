@@ -67,6 +67,13 @@ func (q Queries) CheckedClusters(ctx context.Context) ([]CheckedCluster, error) 
 	return many[CheckedCluster](ctx, q, `SELECT DISTINCT c.id, t.team_id, c.name FROM clusters c JOIN checked_tables t ON t.cluster_id = c.id`)
 }
 
+// IdleAlertedDatasets returns the datasets that have a table of their own and no run under way, of the teams that have
+// an alert destination.
+func (q Queries) IdleAlertedDatasets(ctx context.Context) ([]Dataset, error) {
+	return q.datasets(ctx, `WHERE d.state = $1 AND d.loaded AND d.connector <> $2 AND d.team_id IN (SELECT team_id FROM alert_destinations)
+		AND NOT EXISTS (SELECT FROM runs WHERE dataset_id = d.id AND state IN ('queued', 'running'))`, Active, ExistingTable)
+}
+
 // SetConfigDrift records how a dataset's table differs from what Decant gave it. An empty summary says that it does not.
 func (q Queries) SetConfigDrift(ctx context.Context, datasetID, summary string) error {
 	if summary == "" {
