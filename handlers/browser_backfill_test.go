@@ -39,6 +39,7 @@ func TestBrowserBackfillsTwoDaysAndUndoesIt(t *testing.T) {
 
 	b.press("Open the dataset")
 	b.press("Backfill")
+	b.waitFor(".band") // the chart moves the button
 	b.press("Make the plan")
 	b.waitForText("#from-notes", "Choose the days")
 	evaluate[bool](b, "scrollTo(0, 0), true")
