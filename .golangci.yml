@@ -137,7 +137,7 @@ linters:
         pinot:
           files: ["${base-path}/pinot/**", "!$test", "!**/upserttest/**"]
           list-mode: lax
-          allow: [decant/batch, decant/pinot, decant/problem, decant/wording]
+          allow: [decant/batch, decant/network, decant/pinot, decant/problem, decant/wording]
           deny:
             - { pkg: decant/, desc: the Pinot client knows nothing of Decant's model }
         sandbox:

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"decant/pinot"
 	"decant/service"
 	"decant/testenv"
 	"decant/web"
@@ -54,4 +55,26 @@ func TestBrowserQueriesAndChangesALiveDataset(t *testing.T) {
 
 	b.open(web.DatasetPath(run.DatasetID) + "/versions")
 	b.waitForText("#comparison", "to STRING")
+}
+
+func TestBrowserAdoptsATable(t *testing.T) {
+	t.Parallel()
+	table, cluster := testenv.TableName(t), testenv.Pinot(t)
+	s, b := signedInBrowser(t)
+	review, err := s.Service.Review(t.Context(), s.Admin, s.draftWith(t, table+".csv", salesCSV(30)))
+	require.NoError(t, err)
+	config := review.Report.Spec.TableConfig()
+	config.Metadata.CustomConfigs, config.Overrides = nil, `{"query":{"timeoutMs":9000}}`
+	client, err := pinot.New(pinot.Config{Controller: cluster.Controller, Broker: cluster.Broker})
+	require.NoError(t, err)
+	defer client.Close()
+	require.NoError(t, client.CreateTable(t.Context(), review.Report.Spec.Schema(), config, nil))
+
+	b.open("/adoptions")
+	b.choose("#table", table)
+	b.press("Adopt the table")
+	b.waitForText("#main", "Applied")
+	b.press(table)
+	b.press("Change")
+	b.waitForText("#main", "query.timeoutMs")
 }

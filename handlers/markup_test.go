@@ -172,10 +172,16 @@ func TestMarkupQuotesAndFormulasStayTextAroundFiles(t *testing.T) {
 	swap := s.succeed(s.Service.ApproveBackfill(ctx, s.Admin, planned.ID, service.Approval{Revision: planned.Revision}))
 	waiting := s.backfill(load.DatasetID, 5)
 
-	query := url.QueryEscape("SELECT note FROM " + table + " WHERE note = " + trapLiteral)
-	shown := crawl(c, "/", "/backfills/"+waiting.ID, web.RunPath(swap.ID)+"/undo", web.RunPath(load.ID)+"/rows", web.RunPath(load.ID)+"/rejects", web.DraftPath(open)+"/indexes", "/query?sql="+query)
+	query, queryPage := "SELECT note FROM "+table+" WHERE note = "+trapLiteral, web.DatasetPath(load.DatasetID)+"/query"
+	for _, action := range []string{"", "save"} {
+		page := c.post(queryPage, "sql", query, "action", action)
+		require.Equal(t, http.StatusOK, page.status)
+		assert.NotContains(t, page.body, "<img src=x")
+		assert.GreaterOrEqual(t, strings.Count(page.body, "&lt;img src=x"), 2, "in the statement, and in its answer or its saved copy")
+	}
+	shown := crawl(c, "/", "/backfills/"+waiting.ID, web.RunPath(swap.ID)+"/undo", web.RunPath(load.ID)+"/rows", web.RunPath(load.ID)+"/rejects", web.DraftPath(open)+"/indexes", queryPage+"?sql="+url.QueryEscape(query))
 	assertShownOn(t, shown, "/drafts/:id/source", "/drafts/:id/reader", "/drafts/:id/columns", "/drafts/:id/indexes", "/drafts/:id/review",
-		"/datasets/:id", "/runs/:id", "/runs/:id/rows", "/runs/:id/rejects", "/runs/:id/rejects.csv", "/backfills/:id")
+		"/datasets/:id", "/datasets/:id/query", "/datasets/:id/change", "/runs/:id", "/runs/:id/rows", "/runs/:id/rejects", "/runs/:id/rejects.csv", "/backfills/:id")
 }
 
 func TestMarkupQuotesAndFormulasStayTextAroundSources(t *testing.T) {

@@ -38,6 +38,10 @@ func Dial(ctx context.Context, resolver *net.Resolver, address string) (net.Conn
 	return current().dial(ctx, resolver, address)
 }
 
+// ClusterDialer returns a dialer that refuses only link-local and metadata addresses. Clusters are exempt from the other
+// rules, since they are in the very networks that connections should be kept from.
+func ClusterDialer(timeout time.Duration) *net.Dialer { return new(Guard).dialer(nil, timeout) }
+
 // Refused returns the Refusal behind an error, or nil.
 func Refused(err error) *Refusal {
 	refusal, _ := errors.AsType[*Refusal](err)
@@ -45,6 +49,10 @@ func Refused(err error) *Refusal {
 }
 
 func (g *Guard) dial(ctx context.Context, resolver *net.Resolver, address string) (net.Conn, error) {
+	return g.dialer(resolver, 10*time.Second).DialContext(ctx, "tcp", address)
+}
+
+func (g *Guard) dialer(resolver *net.Resolver, timeout time.Duration) *net.Dialer {
 	// The control sees each address after resolution, so no name and no redirect can stand in for it.
 	control := func(ctx context.Context, _, resolved string, _ syscall.RawConn) error {
 		target, err := netip.ParseAddrPort(resolved)
@@ -53,8 +61,7 @@ func (g *Guard) dial(ctx context.Context, resolver *net.Resolver, address string
 		}
 		return g.check(ctx, target)
 	}
-	dialer := net.Dialer{Timeout: 10 * time.Second, Resolver: resolver, ControlContext: control}
-	return dialer.DialContext(ctx, "tcp", address)
+	return &net.Dialer{Timeout: timeout, Resolver: resolver, ControlContext: control}
 }
 
 // CheckHost is for a server that something else will dial, such as a proxy. A name that cannot be looked up here

@@ -52,6 +52,13 @@ func TestRules(t *testing.T) {
 	}
 }
 
+// The dialer's control is asked directly: nothing is dialed.
+func TestAClusterMayBeAnywhereButAtALinkLocalAddress(t *testing.T) {
+	control := ClusterDialer(0).ControlContext
+	assert.NoError(t, control(t.Context(), "tcp", "10.0.0.1:9000", nil))
+	assert.NotNil(t, Refused(control(t.Context(), "tcp", "169.254.1.1:80", nil)))
+}
+
 func FuzzParseNetworks(f *testing.F) {
 	for _, seed := range []string{"private, 10.0.0.1/8", "fe80::1%eth0", "::ffff:10.0.0.0/104", "example.com", "10.0.0.0/33"} {
 		f.Add(seed)

@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"decant/network"
 	"decant/problem"
 )
 
@@ -69,7 +69,7 @@ func New(config Config) (*Client, error) {
 	c.http = &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			DialContext:         network.ClusterDialer(connectTimeout).DialContext,
 			TLSClientConfig:     newTLSConfig(config, &faults),
 			TLSHandshakeTimeout: 2 * connectTimeout,
 			MaxIdleConnsPerHost: idleConnections,

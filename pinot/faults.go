@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"decant/network"
 	"decant/problem"
 )
 
@@ -57,13 +58,15 @@ func (c *Client) transportFault(at endpoint, err error) error {
 			At(at.role).Because(cause{passing: passing})
 	}
 	lookup, isLookup := errors.AsType[*net.DNSError](err)
-	network, isNetwork := errors.AsType[net.Error](err)
+	broken, isNetwork := errors.AsType[net.Error](err)
 	switch {
+	case network.Refused(err) != nil:
+		return problem.New(problem.Invalid, "%s %s", network.Refused(err).Sentence("The "+at.role+"'s address"), network.Refused(err).Remedy).At(at.role)
 	case isLookup:
 		return unreachable(!lookup.IsNotFound, "its host name cannot be resolved", "Check the spelling, and that this machine knows the name.")
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return unreachable(true, "nothing listens on that port", "Check the address, and that Pinot is running.")
-	case isNetwork && network.Timeout():
+	case isNetwork && broken.Timeout():
 		return unreachable(true, "it did not answer in time", "Check the address, any firewall on the way, and the load on Pinot.")
 	case strings.Contains(err.Error(), "malformed HTTP"):
 		return notPinot(at)

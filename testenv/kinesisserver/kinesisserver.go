@@ -29,7 +29,9 @@ const (
 	SecretKey = "dummy-kinesis-secret"
 )
 
-const launcher = `require(process.argv[1])({createStreamMs: 0, updateStreamMs: 0, deleteStreamMs: 0, shardLimit: 1000})
+// kinesalite throws when a client hangs up in the middle of a request.
+const launcher = `process.on("uncaughtException", error => { if (error.code !== "ECONNRESET") throw error });
+require(process.argv[1])({createStreamMs: 0, updateStreamMs: 0, deleteStreamMs: 0, shardLimit: 1000})
 	.listen(Number(process.argv[2]), "127.0.0.1")`
 
 // Server is a running emulator.
