@@ -49,6 +49,6 @@ func TestAConnectionsFormFollowsItsSettingsAndNeverShowsASecret(t *testing.T) {
 	source := c.post("/drafts/connection?connection=" + id).header.Get("Location")
 	assert.Contains(t, c.get(strings.TrimSuffix(source, "source")+"browse").body, "Try again")
 	c.post(path + "/delete")
-	assert.NotContains(t, c.get("/connections").body, "Lake")
+	assert.NotContains(t, c.get("/connections").body, id)
 	assert.Contains(t, c.get(source).body, "Use another source")
 }
