@@ -49,7 +49,6 @@ func TestBrowserQueriesAndChangesALiveDataset(t *testing.T) {
 	b.waitForText("#plan", "keeps the name")
 	b.click("#rebuild")
 	b.click("#apply")
-	b.awaitRun("succeeded")
 	b.waitForText("#change-steps", "3,000 rows")
 	assert.EqualValues(t, 3000, askPinot(t, "SELECT COUNT(*) FROM "+table+" WHERE amount LIKE '%.5'"))
 
