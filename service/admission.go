@@ -56,7 +56,7 @@ func (s *Service) Serve(ctx context.Context, actor Actor, request Request, handl
 		return err
 	}
 	succeeded, err := handle(acting)
-	mayChange := request.Method != "GET" && request.Rule >= ForEditors && request.Rule != ForWriters
+	mayChange := request.Method != "GET" && request.Rule >= ForEditors && request.Rule != ForWriters //nolint:usestdlibvars // this layer may not import net/http
 	switch {
 	case actor.request.recorded.Load():
 	case isRefusal(err):

@@ -11,10 +11,12 @@ import (
 	"decant/wording"
 )
 
-// The records of alerts.
 type (
-	Alert       = store.Alert
-	Delivery    = store.Delivery
+	// Alert is one trouble, from its start until it is resolved.
+	Alert = store.Alert
+	// Delivery is one message on its way to a Destination.
+	Delivery = store.Delivery
+	// Destination is where a team's alerts are sent.
 	Destination = store.Destination
 )
 

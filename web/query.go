@@ -52,7 +52,7 @@ func (v QueryView) completions() []completion {
 	for _, word := range []string{"SELECT", "DISTINCT", "FROM", "WHERE", "GROUP BY", "HAVING", "ORDER BY", "DESC", "LIMIT"} {
 		all = append(all, completion{Name: word, Text: word, Type: "keyword"})
 	}
-	for _, name := range strings.Fields("COUNT SUM AVG MIN MAX DISTINCTCOUNT DISTINCTCOUNTHLL PERCENTILETDIGEST dateTrunc toDateTime ago lower upper " +
+	for name := range strings.FieldsSeq("COUNT SUM AVG MIN MAX DISTINCTCOUNT DISTINCTCOUNTHLL PERCENTILETDIGEST dateTrunc toDateTime ago lower upper " +
 		"REGEXP_LIKE TEXT_MATCH JSON_MATCH jsonExtractScalar lookUp CAST") {
 		all = append(all, completion{Name: name, Text: name + "(", Type: "function"})
 	}

@@ -29,7 +29,7 @@ func TestADraftsIndexesAreEditedThroughItsSpec(t *testing.T) {
 	report := call[service.Preview](c, http.StatusOK, "GET "+draft+"/preview", "").Report
 	require.NotEmpty(t, report.Advice.Suggestions)
 	assert.Equal(t, []int{1}, report.Advice.Suggestions[0].Queries)
-	assert.Equal(t, dataset.Overrides(`{"query":{"timeoutMs":5}}`), report.Spec.Table.Overrides)
+	assert.JSONEq(t, `{"query":{"timeoutMs":5}}`, string(report.Spec.Table.Overrides))
 	grid := call[service.Page[service.ColumnIndexes]](c, http.StatusOK, "GET "+draft+"/index-choices", "").Items
 	require.Len(t, grid, 2)
 	assert.Contains(t, grid[0].Indexes, service.IndexChoice{Kind: dataset.SortedIndex, On: true, Advised: true})
