@@ -119,8 +119,13 @@ func (c *Client) UpdateStream(ctx context.Context, config TableConfig) error {
 		return err
 	}
 	type object map[string]json.RawMessage
+	// A StreamIngestionConfig would hide the secrets as it is read.
 	var wanted struct {
-		IngestionConfig struct{ StreamIngestionConfig StreamIngestionConfig }
+		IngestionConfig struct {
+			StreamIngestionConfig struct {
+				Streams []map[string]string `json:"streamConfigMaps"`
+			}
+		}
 	}
 	var stored struct{ Realtime object }
 	text, err := json.Marshal(config)

@@ -97,7 +97,7 @@ func TestValidateStoresNothingAndGivesPinotsReason(t *testing.T) {
 func TestValidateRefusesUnknownSettingsAndVariables(t *testing.T) {
 	client := mockClient(t, Config{}, replying(http.StatusOK, `{"unrecognizedProperties":{"/offline/routing":{"a":1}}}`))
 	schema, config := smallTable("t", "a")
-	requireProblem(t, client.Validate(t.Context(), schema, config), problem.Refused, "", "/offline/routing")
+	requireProblem(t, client.Validate(t.Context(), schema, config), problem.Refused, "table.overrides", "/offline/routing")
 
 	config.Metadata.CustomConfigs = map[string]string{"owner": "${HOME}"}
 	requireProblem(t, client.Validate(t.Context(), schema, config), problem.Invalid, "", "environment variable")
@@ -106,7 +106,7 @@ func TestValidateRefusesUnknownSettingsAndVariables(t *testing.T) {
 func TestRefusedTableLeavesNoSchema(t *testing.T) {
 	client, name := realClient(t), testenv.TableName(t)
 	schema, config := smallTable(name, "a")
-	config.Tenants.Server = "Absent" // 0.11 notices only while it creates the table.
+	config.Overrides = `{"tenants":{"server":"Absent"}}` // This passes our own check, and 0.11 notices only while it creates the table.
 	requireProblem(t, client.CreateTable(t.Context(), schema, config, nil), problem.Refused, "", "Absent")
 	stored, err := client.storedSchema(t.Context(), name)
 	require.NoError(t, err)

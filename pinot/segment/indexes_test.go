@@ -114,7 +114,7 @@ func TestHugeValueShrinksRawChunks(t *testing.T) {
 		v.AddText(make([]byte, size))
 		v.EndRow()
 	}
-	index, err := new(rawEncoder).appendChunks(nil, v)
+	index, err := (&rawEncoder{codec: zstandard}).appendChunks(nil, v)
 	require.NoError(t, err)
 	assert.Equal(t, appendInt32s(nil, rawVersion, 3, 1, 3*maxChunkBytes, 3, zstandard, rawHeaderSize), index[:rawHeaderSize])
 }
