@@ -141,9 +141,10 @@ func TestSmallSegmentsAreMergedAndDeletedWhileTwoWorkersPublish(t *testing.T) {
 	first := f.segments()[0]
 	assert.Empty(t, f.entries(pinot.Completed), "a lone segment needs no lineage")
 	f.writeUntil(func() bool { return !slices.Contains(f.segments(), first) })
-	require.NoError(t, f.client.StartRetention(t.Context(), f.table))
 	require.NoError(t, pinot.Poll(t.Context(), servicetest.Patience, func() (bool, error) {
-		return !slices.ContainsFunc(f.entries(pinot.Completed), func(entry pinot.LineageEntry) bool { return slices.Contains(entry.From, first) }), nil
+		// A round that begins before the last small segment is deleted leaves the entry to the next.
+		err := f.client.StartRetention(t.Context(), f.table)
+		return !slices.ContainsFunc(f.entries(pinot.Completed), func(entry pinot.LineageEntry) bool { return slices.Contains(entry.From, first) }), err
 	}), "retention drops the entry of a merge whose small segments are deleted")
 	f.awaitEachRowOnce()
 	owner, err := f.Service.Dataset(t.Context(), f.Admin, f.id)
