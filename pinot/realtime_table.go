@@ -89,7 +89,7 @@ func (c *Client) DeleteRealtimeTable(ctx context.Context, name string, waiting f
 		return err
 	}
 	query := url.Values{"type": {strings.ToLower(Realtime)}, "ignoreActiveTasks": {"true"}}
-	if err := unlessMissing(c.do(ctx, call{purpose: "delete table " + name, method: http.MethodDelete, path: route("tables", name), query: query}, nil)); err != nil {
+	if err := c.askToDelete(ctx, name, query); err != nil {
 		return err
 	}
 	if err := c.awaitRealtimeGone(ctx, name, waiting); err != nil || halves.Offline != nil {

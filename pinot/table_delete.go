@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"decant/problem"
 )
@@ -18,8 +19,7 @@ func (c *Client) DeleteTable(ctx context.Context, name string, waiting func(note
 		return err
 	}
 	if before.remain() {
-		err := c.do(ctx, call{purpose: "delete table " + name, method: http.MethodDelete, path: route("tables", name), query: url.Values{"type": {"offline"}}}, nil)
-		if err := unlessMissing(err); err != nil {
+		if err := c.askToDelete(ctx, name, url.Values{"type": {"offline"}}); err != nil {
 			return err
 		}
 	}
@@ -40,6 +40,17 @@ func (c *Client) DeleteTable(ctx context.Context, name string, waiting func(note
 		return deletionStuck(name)
 	}
 	return err
+}
+
+// askToDelete repeats a refusal that Pinot 1.5 gives when tables are created or deleted side by side.
+func (c *Client) askToDelete(ctx context.Context, name string, query url.Values) error {
+	const tries = 4
+	for try := 1; ; try++ {
+		err := unlessMissing(c.do(ctx, call{purpose: "delete table " + name, method: http.MethodDelete, path: route("tables", name), query: query}, nil))
+		if err == nil || try == tries || !strings.Contains(err.Error(), "brokerResource") {
+			return err
+		}
+	}
 }
 
 func (c *Client) deleteSchema(ctx context.Context, name string) error {

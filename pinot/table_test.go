@@ -268,3 +268,13 @@ func TestDeadCreatorsTicketIsRemoved(t *testing.T) {
 	assert.Equal(t, []string{"Waiting for another run that is creating table " + name + "."}, notes)
 	requireNoTickets(t, name)
 }
+
+func TestADeletionThatMeetsAnotherTablesChangeIsRepeated(t *testing.T) {
+	reply := replying(http.StatusInternalServerError, `{"error":"Caught exception while updating ideal state for resource: brokerResource"}`)
+	client := mockClient(t, Config{}, func(w http.ResponseWriter, r *http.Request) {
+		this := reply
+		reply = replying(http.StatusOK, `{}`)
+		this(w, r)
+	})
+	assert.NoError(t, client.askToDelete(t.Context(), "t", nil))
+}
