@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,7 @@ type Rows struct {
 	batches chan arrow.RecordBatch
 	// outcome is set before batches is closed.
 	outcome error
+	reading sync.WaitGroup
 
 	current  arrow.RecordBatch
 	spellers []speller
@@ -51,7 +53,7 @@ type Rows struct {
 func Read(ctx context.Context, columns []Column, parts []Part, release func() error) *Rows {
 	r := &Rows{columns: columns, fields: Fields(columns), release: release, batches: make(chan arrow.RecordBatch)}
 	r.ctx, r.stop = context.WithCancel(ctx)
-	go func() {
+	r.reading.Go(func() {
 		defer close(r.batches)
 		group, ctx := errgroup.WithContext(r.ctx)
 		group.SetLimit(Parallel)
@@ -74,7 +76,7 @@ func Read(ctx context.Context, columns []Column, parts []Part, release func() er
 			})
 		}
 		r.outcome = group.Wait()
-	}()
+	})
 	return r
 }
 
@@ -144,9 +146,7 @@ func (r *Rows) drop() {
 func (r *Rows) Close() error {
 	r.stop()
 	r.drop()
-	for rows := range r.batches {
-		rows.Release()
-	}
+	r.reading.Wait() // Taking their batches meanwhile would let the parts read on.
 	release := r.release
 	r.release = nil
 	if release == nil {
