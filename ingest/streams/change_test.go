@@ -37,8 +37,7 @@ func TestAStreamTableTakesAColumnAndRefusesARebuild(t *testing.T) {
 	require.NoError(t, err)
 	f.produce(0, `{"id":2,"at":1700000000000,"note":"new"}`)
 	f.caughtUp(2)
-	answer, err := change.Pinot.Query(t.Context(), "SELECT note FROM "+change.To.Name+" ORDER BY id")
-	require.NoError(t, err)
+	answer := f.query("SELECT note FROM " + change.To.Name + " ORDER BY id")
 	require.Len(t, answer.Rows, 2)
 	assert.Equal(t, "new", answer.Rows[1][0].Text)
 }

@@ -152,6 +152,17 @@ func (f *fixture) pause() {
 	})
 }
 
+// query asks until Pinot answers: a broker calls a segment unavailable for a moment when it commits.
+func (f *fixture) query(sql string) (result *pinot.QueryResult) {
+	f.Helper()
+	require.EventuallyWithT(f, func(t *assert.CollectT) {
+		var err error
+		result, err = f.Pinot.Query(f.Context(), sql)
+		require.NoError(t, err)
+	}, patience, 100*time.Millisecond)
+	return result
+}
+
 // stored returns the table's rows, sorted, each spelled as by shown.
 func (f *fixture) stored() (rows []string) {
 	f.Helper()
@@ -164,8 +175,7 @@ func (f *fixture) stored() (rows []string) {
 		}
 		selected = append(selected, value, pinot.Quote(column.Name)+" IS NULL")
 	}
-	result, err := f.Pinot.Query(f.Context(), "SELECT "+strings.Join(selected, ", ")+" FROM "+pinot.Quote(f.Spec.Name)+" LIMIT 10000")
-	require.NoError(f, err)
+	result := f.query("SELECT " + strings.Join(selected, ", ") + " FROM " + pinot.Quote(f.Spec.Name) + " LIMIT 10000")
 	report := ingest.Report{Spec: f.Spec}
 	for _, values := range result.Rows {
 		row := make([]ingest.Cell, len(columns))
@@ -212,7 +222,7 @@ func shown(report *ingest.Report) (rows []string) {
 // requirePreviewStored checks that Pinot holds the preview's rows and no others, before and after sealing them.
 func (f *fixture) requirePreviewStored(report *ingest.Report) {
 	f.Helper()
-	f.until("the end of the stream", func(s streams.Status) bool { lag, known := s.Lag(); return known && lag == 0 })
+	f.caughtUp(len(report.Rows))
 	require.Equal(f, shown(report), f.stored())
 	f.pause()
 	f.caughtUp(len(report.Rows))

@@ -41,9 +41,11 @@ func TestUpsertKeepsTheNewestRowOfEachKey(t *testing.T) {
 	f.do(streams.Commit)
 	f.until("the commit", func(s streams.Status) bool { return s.Sealed == 2 })
 	f.produce(1, row(2, 5, false))
-	f.caughtUp(rows)
-	assert.Contains(t, f.stored()[0], `id=["1"] version=["2"]`)
-	assert.Contains(t, f.stored()[1], `id=["2"] version=["5"]`)
+	// The count stays the same, and one replica may be ahead of the one that answers.
+	f.until("the newest versions", func(streams.Status) bool {
+		stored := f.stored()
+		return len(stored) == rows && strings.Contains(stored[0], `id=["1"] version=["2"]`) && strings.Contains(stored[1], `id=["2"] version=["5"]`)
+	})
 }
 
 func TestPartialUpsertMergesByEachColumnsRule(t *testing.T) {
@@ -129,9 +131,7 @@ func TestOldDaysOfAHybridTableMoveToItsOfflineHalf(t *testing.T) {
 		}
 		return s.OfflineUntil != nil && time.Since(*s.OfflineUntil) < 100*time.Hour
 	})
-	offline, err := f.Pinot.Query(t.Context(), "SELECT id FROM "+pinot.OfflineName(f.Spec.Name))
-	require.NoError(t, err)
-	assert.Len(t, offline.Rows, 3)
+	assert.Len(t, f.query("SELECT id FROM "+pinot.OfflineName(f.Spec.Name)).Rows, 3)
 	assert.Equal(t, streams.Healthy, f.caughtUp(4).Level, "no row is counted twice")
 }
 
