@@ -47,6 +47,9 @@ type Capabilities struct {
 	KeepsFlattenedObjects bool `json:"keeps_flattened_objects"`
 	// RewritesEncodings: a reload gives a column a dictionary, takes it away, or compresses the column anew.
 	RewritesEncodings bool `json:"rewrites_encodings"`
+	// LosesBrokerUpdates: the controller batches changes to the brokers' list of tables, and drops a whole batch if one
+	// of them removes a table that is not listed.
+	LosesBrokerUpdates bool `json:"-"`
 }
 
 func capabilitiesOf(version string) (Capabilities, error) {
@@ -63,7 +66,7 @@ func capabilitiesOf(version string) (Capabilities, error) {
 		NullsInAddedColumns: since(1, 5), BulkSegmentMetadata: since(1, 5), AtomicTableCreation: since(1, 5),
 		NewerTransforms: since(1, 3), UpsertDeletes: since(1, 0), Kafka3Plugin: since(1, 3),
 		StreamVariables: since(1, 3), ConfluentProtobufPlugin: since(1, 4), KeepsFlattenedObjects: since(1, 5), RewritesEncodings: since(1, 0),
-		MinionReaderOptions: since(1, 5), MinionSignsIn: since(1, 5),
+		MinionReaderOptions: since(1, 5), MinionSignsIn: since(1, 5), LosesBrokerUpdates: since(1, 2),
 	}, nil
 }
 

@@ -26,18 +26,3 @@ func (c *Client) ScheduleTask(ctx context.Context, table, taskType string) error
 func (c *Client) RestartSegment(ctx context.Context, table, segment string) error {
 	return c.do(ctx, call{purpose: "restart segment " + segment, method: http.MethodPost, path: route("segments", RealtimeName(table), segment, "reset"), once: true}, nil)
 }
-
-// announce makes sure that the brokers know a table whose creation failed at its last step, as it can on Pinot 1.x
-// when tables are made or deleted side by side. The table would otherwise exist and never answer a query.
-func (c *Client) announce(ctx context.Context, config TableConfig) error {
-	request := call{
-		purpose: "tell the brokers of table " + config.Name, method: http.MethodPost,
-		path: route("tables", config.Name+"_"+config.Type, "rebuildBrokerResourceFromHelixTags"),
-	}
-	var failure error
-	_ = Poll(ctx, c.patience.creation, func() (bool, error) { // failure has the reason
-		failure = c.do(ctx, request, nil)
-		return statusOf(failure) != http.StatusInternalServerError, nil
-	})
-	return failure
-}

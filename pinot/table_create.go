@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"strings"
 
 	"decant/problem"
 )
@@ -109,8 +110,8 @@ func (c *Client) addTable(ctx context.Context, config TableConfig, waiting func(
 			return failure
 		}
 		err := Poll(ctx, patience, func() (bool, error) { return c.isCreated(ctx, config) })
-		if err == nil && statusOf(failure) == http.StatusInternalServerError {
-			return c.announce(ctx, config)
+		if err == nil {
+			return c.announce(ctx, config, failure)
 		}
 		if !errors.Is(err, ErrGaveUp) {
 			return err
@@ -135,4 +136,32 @@ func (c *Client) isCreated(ctx context.Context, config TableConfig) (bool, error
 	}
 	states, err := c.viewOf(ctx, config.Name, config.Type, idealState)
 	return states != nil, err
+}
+
+// announce makes sure that the brokers know a new table, which would otherwise exist and never answer a query.
+// The repair can be lost like the first update, so it is repeated until Pinot finds nothing to repair.
+func (c *Client) announce(ctx context.Context, config TableConfig, creation error) error {
+	capabilities, err := c.Capabilities(ctx)
+	if err != nil || !capabilities.LosesBrokerUpdates && statusOf(creation) != http.StatusInternalServerError {
+		return err
+	}
+	request := call{
+		purpose: "tell the brokers of table " + config.Name, method: http.MethodPost,
+		path: route("tables", config.Name+"_"+config.Type, "rebuildBrokerResourceFromHelixTags"),
+	}
+	err = Poll(ctx, c.patience.creation, func() (bool, error) {
+		var reply struct{ Status string }
+		err := c.do(ctx, request, &reply)
+		switch {
+		case statusOf(err) == http.StatusInternalServerError:
+			return false, nil
+		case problem.CodeOf(err) == problem.Forbidden: // The right to create a table need not include this one.
+			return true, nil
+		}
+		return !strings.HasPrefix(reply.Status, "Rebuilt"), err
+	})
+	if errors.Is(err, ErrGaveUp) {
+		return problem.New(problem.Unavailable, "Pinot created table %s but could not tell its brokers. Check the controller's log, then try again.", config.Name)
+	}
+	return err
 }

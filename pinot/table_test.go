@@ -278,3 +278,21 @@ func TestADeletionThatMeetsAnotherTablesChangeIsRepeated(t *testing.T) {
 	})
 	assert.NoError(t, client.askToDelete(t.Context(), "t", nil))
 }
+
+func TestBrokersAreToldOfANewTableUntilTheyListIt(t *testing.T) {
+	var asked atomic.Int32
+	client := realClient(t, pinottest.Every(http.MethodPost, "/rebuildBrokerResourceFromHelixTags", func(w http.ResponseWriter, r *http.Request, pinot http.Handler) {
+		switch asked.Add(1) {
+		case 1:
+			http.Error(w, "Caught exception while updating ideal state for resource: brokerResource", http.StatusInternalServerError)
+		case 2:
+			_, _ = w.Write([]byte(`{"status":"Rebuilt brokerResource for table"}`))
+		default:
+			pinot.ServeHTTP(w, r)
+		}
+	}))
+	client.capabilities.Store(&Capabilities{LosesBrokerUpdates: true})
+	_, err := createSmall(t, client, testenv.TableName(t), "a")
+	require.NoError(t, err)
+	assert.GreaterOrEqual(t, asked.Load(), int32(3))
+}
