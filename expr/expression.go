@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"decant/batch"
 	"decant/expr/internal/builtin"
 	"decant/expr/internal/syntax"
 )
@@ -38,8 +37,6 @@ type Expression struct {
 	root      *syntax.Node
 	columns   []string
 	usesClock bool
-	// usedAsValue has the columns that appear anywhere but as a function's text argument.
-	usedAsValue map[string]bool
 }
 
 // Parse reads an expression and checks that its functions exist and have the right number of arguments.
@@ -49,19 +46,16 @@ func Parse(source string) (*Expression, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Expression{source: source, root: root, usedAsValue: map[string]bool{}}
-	if err := e.survey(root, false); err != nil {
+	e := &Expression{source: source, root: root}
+	if err := e.survey(root); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Expression) survey(n *syntax.Node, asText bool) *Error {
-	if n.Kind == syntax.Column {
-		if !slices.Contains(e.columns, n.Value) {
-			e.columns = append(e.columns, n.Value)
-		}
-		e.usedAsValue[n.Value] = e.usedAsValue[n.Value] || !asText
+func (e *Expression) survey(n *syntax.Node) *Error {
+	if n.Kind == syntax.Column && !slices.Contains(e.columns, n.Value) {
+		e.columns = append(e.columns, n.Value)
 	}
 	if n.Kind != syntax.Call {
 		return nil
@@ -71,13 +65,11 @@ func (e *Expression) survey(n *syntax.Node, asText bool) *Error {
 		return unknownFunction(n)
 	}
 	e.usesClock = e.usesClock || function.UsesClock
-	fitting := candidates(function, len(n.Args))
-	if len(fitting) == 0 {
+	if len(candidates(function, len(n.Args))) == 0 {
 		return wrongCount(n, function)
 	}
-	for i, arg := range n.Args {
-		takesText := slices.ContainsFunc(fitting, func(c candidate) bool { return c.params[i].Type == Type{Type: batch.String} })
-		if err := e.survey(arg, takesText); err != nil {
+	for _, arg := range n.Args {
+		if err := e.survey(arg); err != nil {
 			return err
 		}
 	}
@@ -92,13 +84,6 @@ func (e *Expression) Columns() []string { return slices.Clone(e.columns) }
 
 // UsesClock reports whether the result depends on when the expression is compiled.
 func (e *Expression) UsesClock() bool { return e.usesClock }
-
-// ReadsAsText reports whether a column is only ever passed where text is wanted, as in substr(day, 0, 4). A caller
-// that still has the source's text can then supply it as a STRING, in place of a number or time to be spelled anew.
-func (e *Expression) ReadsAsText(column string) bool {
-	asValue, used := e.usedAsValue[column]
-	return used && !asValue
-}
 
 // QuoteName spells a column's name for use in an expression.
 func QuoteName(name string) string {

@@ -147,12 +147,9 @@ func TestR18NumberIsReadByItsPattern(t *testing.T) {
 	assert.Equal(t, []string{"2023-04-26T15:00:00Z"}, got)
 }
 
-func TestColumnsAndTheirUse(t *testing.T) {
+func TestColumnsAreListedOnceAndQuotedBack(t *testing.T) {
 	e := must(expr.Parse(`substr(day, 0, n) || "a ""b""" || day || CASE WHEN zip > 1 THEN lpad(zip, 5, '0') END`))
 	assert.Equal(t, []string{"day", "n", `a "b"`, "zip"}, e.Columns())
-	for column, want := range map[string]bool{"day": true, `a "b"`: true, "n": false, "zip": false, "absent": false} {
-		assert.Equal(t, want, e.ReadsAsText(column), column)
-	}
 	for _, name := range []string{"plain", "a.b", "a.", "two words", `a"b`, "end", "1st", "", "é", "a--b"} {
 		assert.Equal(t, []string{name}, must(expr.Parse(expr.QuoteName(name))).Columns())
 	}

@@ -31,7 +31,6 @@ type (
 const (
 	ReplicasConsistent = upsert.Consistent
 	ReplicasDiverged   = upsert.Diverged
-	ReplicasUnknown    = upsert.Unknown
 	ComparedByKey      = upsert.PrimaryKeys
 	NoPartition        = upsert.NoPartition
 )
