@@ -56,7 +56,7 @@ func (b *streamSettings) addDecoder(registry *stream.Registry) {
 			b.values[prop+"protoClassName"] = format.MessageType
 		}
 		if b.spec.Stream.DescriptorFile == "" {
-			b.faults.Add("stream.descriptor_file", "Pinot reads bare Protobuf by a descriptor file. Make one with protoc --include_imports --descriptor_set_out, "+
+			b.faults.Add("stream.descriptor_file", "Pinot reads bare Protobuf by a descriptor file. Download the one that Decant compiles from the .proto text, in the draft's Reader step, "+
 				"put it where every server can read it, and give its address, such as s3://bucket/events.desc or file:///etc/pinot/events.desc.")
 		}
 	}
