@@ -15,7 +15,10 @@ func isHTMX(c echo.Context) bool { return c.Request().Header.Get("Hx-Request") =
 
 func (s *site) render(c echo.Context, status int, component templ.Component) error {
 	state := stateOf(c)
-	visit := web.Visit{Email: state.actor.Email, Actor: state.actor, CSRF: state.csrf, Fragment: isHTMX(c), Now: time.Now(), SingleSignOn: s.sso.Name()}
+	visit := web.Visit{
+		Email: state.actor.Email, Actor: state.actor, Allows: allowedRequests(c), CSRF: state.csrf,
+		Fragment: isHTMX(c), Now: time.Now(), SingleSignOn: s.sso.Name(),
+	}
 	if theme := cookieValue(c, themeCookie); theme == "light" || theme == "dark" {
 		visit.Theme = theme
 	}

@@ -24,6 +24,14 @@ const (
 	ForWriters
 )
 
+// right returns what the rule asks of a role, and false for the zero Rule and for ForAnyone.
+func (r Rule) right() (right, bool) {
+	needed, found := map[Rule]right{
+		ForGuests: view, ForViewers: view, ForEditors: edit, ForWriters: edit, ForAdministrators: administer, ForInstallation: oversee,
+	}[r]
+	return needed, found
+}
+
 // Request is a call of a route.
 type Request struct {
 	Rule Rule
@@ -67,6 +75,22 @@ func (s *Service) Serve(ctx context.Context, actor Actor, request Request, handl
 	return err
 }
 
+// Admitted foretells whether Serve would admit the actor to another route, whose :id is objectID. It grants nothing: it
+// is for leaving out what would be refused. Of the records' owners it knows only that of the request being served.
+func (a Actor) Admitted(rule Rule, objectID string) bool {
+	needed, hasRule := rule.right()
+	switch {
+	case !hasRule || a.may(needed) != nil:
+		return rule == ForAnyone
+	case a.guestFrom != "":
+		return rule == ForGuests || objectID == ""
+	case a.request != nil && objectID == a.request.ObjectID && a.request.owner.TeamID != "":
+		return a.request.owner.TeamID == a.TeamID || needed < administer
+	default:
+		return true
+	}
+}
+
 // NoteRefusal records a request that was turned away before Serve. The actor may be zero.
 func (s *Service) NoteRefusal(ctx context.Context, actor Actor, request Request, reason error) {
 	actor.request = &admitted{Request: request}
@@ -75,9 +99,7 @@ func (s *Service) NoteRefusal(ctx context.Context, actor Actor, request Request,
 
 func (s *Service) admit(ctx context.Context, actor Actor) (Actor, error) {
 	request := actor.request
-	needed, hasRule := map[Rule]right{
-		ForGuests: view, ForViewers: view, ForEditors: edit, ForWriters: edit, ForAdministrators: administer, ForInstallation: oversee,
-	}[request.Rule]
+	needed, hasRule := request.Rule.right()
 	switch {
 	case !hasRule:
 		return actor, problem.New(problem.Forbidden, "The route %s %s has no access rule, so nobody may call it.", request.Method, request.Route)

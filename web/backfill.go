@@ -178,12 +178,3 @@ func backfillState(b service.Backfill) (tone, string) {
 		return waiting, "Not planned"
 	}
 }
-
-// withoutFlags points to the page's own controls where a message of the engine points to the command line.
-func withoutFlags(message string) string {
-	message = strings.ReplaceAll(message, " (--max-rejected)", ", under “How to read the input”")
-	if question, _, asks := strings.Cut(message, " Answer with "); asks {
-		return question + " Answer under “How to read the input”."
-	}
-	return message
-}

@@ -58,8 +58,8 @@ type field struct {
 	// Suggestions is the id of a datalist.
 	Suggestions string
 	// Secret values are never written into a page.
-	Secret                       bool
-	Mono, Whole, Required, Focus bool
+	Secret                                 bool
+	Mono, Whole, Required, Focus, ReadOnly bool
 }
 
 func (f field) id() string { return f.Prefix + strings.NewReplacer(".", "-", "_", "-").Replace(f.Name) }

@@ -19,7 +19,9 @@ type Visit struct {
 	// Email is empty when nobody is signed in.
 	Email string
 	Actor service.Actor
-	CSRF  string
+	// Allows reports whether the person may make a request. If it is nil, pages offer everything.
+	Allows func(method, address string) bool
+	CSRF   string
 	// Theme is "light", "dark", or empty to follow the system.
 	Theme string
 	// Notice confirms what the previous request did.
@@ -29,6 +31,10 @@ type Visit struct {
 	// Fragment asks for the page's body alone, for htmx.
 	Fragment bool
 	Now      time.Time
+}
+
+func (v Visit) allows(method, address string) bool {
+	return v.Allows == nil || v.Allows(method, address)
 }
 
 type visitKey struct{}
