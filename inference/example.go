@@ -12,6 +12,7 @@ import (
 // scanner is the scratch space of one Profile, and knows where the cell under study stands.
 type scanner struct {
 	file   string
+	batch  int64
 	lines  []int64
 	row    int
 	number literal.Number
@@ -20,8 +21,8 @@ type scanner struct {
 
 // example is a value to show as evidence.
 type example struct {
-	text, file string
-	line       int64
+	text, file  string
+	batch, line int64
 }
 
 func (e example) String() string {
@@ -53,7 +54,7 @@ func (w *witness) add(s *scanner, text []byte) {
 		}
 	}
 	line, _ := batch.SplitKey(s.lines[s.row])
-	w.keep(example{text: string(text), file: s.file, line: line})
+	w.keep(example{text: string(text), file: s.file, batch: s.batch, line: line})
 }
 
 func (w *witness) keep(e example) {
@@ -62,6 +63,9 @@ func (w *witness) keep(e example) {
 		i++
 	}
 	if i < len(w.examples) && w.examples[i].text == e.text {
+		if e.batch < w.examples[i].batch {
+			w.examples[i] = e
+		}
 		return
 	}
 	w.examples = slices.Insert(w.examples, i, e)

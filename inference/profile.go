@@ -3,6 +3,7 @@
 package inference
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -26,6 +27,8 @@ type Profile struct {
 // field is the evidence about one source field.
 type field struct {
 	name string
+	// first is where it was first seen.
+	first sighting
 	// declared is the type that every file's schema gives, or empty.
 	declared batch.Type
 	// hasTwin says that one file has another field whose name differs only in case or punctuation.
@@ -45,6 +48,20 @@ type field struct {
 	nestedLists int64
 }
 
+// sighting is a batch's serial number and a place among its fields.
+type sighting struct {
+	batch int64
+	place int
+}
+
+func (s sighting) compare(other sighting) int {
+	return cmp.Or(cmp.Compare(s.batch, other.batch), cmp.Compare(s.place, other.place))
+}
+
+// SkipTo gives the next batch a serial number. Profiles that share the batches of an input, each taking its own in
+// order, then merge into what one Profile of them all would be.
+func (p *Profile) SkipTo(serial int64) { p.scanner.batch = serial }
+
 // Observe adds a batch from the named file, whose delimiter is empty unless it is CSV.
 func (p *Profile) Observe(file, delimiter string, records *batch.Records) {
 	p.bind(records.Fields)
@@ -55,6 +72,7 @@ func (p *Profile) Observe(file, delimiter string, records *batch.Records) {
 		f.observe(&p.scanner, records.Columns[i], records.Data)
 		f.addMarks(delimiter, f.scalars.numbers.marks().plus(before, -1))
 	}
+	p.scanner.batch++
 }
 
 // Fields returns the number of different field names seen.
@@ -66,8 +84,8 @@ func (p *Profile) bind(fields []batch.Field) {
 	}
 	p.lastFields, p.lastBound = slices.Clone(fields), p.lastBound[:0]
 	byKey := make(map[string]*field, len(fields))
-	for _, source := range fields {
-		f := p.field(source.Name, source.Type)
+	for place, source := range fields {
+		f := p.field(source.Name, source.Type, sighting{p.scanner.batch, place})
 		key := dataset.MatchKey(source.Name)
 		if twin := byKey[key]; twin != nil {
 			twin.hasTwin, f.hasTwin = true, true
@@ -76,17 +94,20 @@ func (p *Profile) bind(fields []batch.Field) {
 	}
 }
 
-func (p *Profile) field(name string, declared batch.Type) *field {
+func (p *Profile) field(name string, declared batch.Type, seen sighting) *field {
 	f := p.byName[name]
 	if f == nil {
 		if p.byName == nil {
 			p.byName = map[string]*field{}
 		}
-		f = &field{name: name, declared: declared}
+		f = &field{name: name, declared: declared, first: seen}
 		p.fields, p.byName[name] = append(p.fields, f), f
 	}
 	if f.declared != declared {
 		f.declared = ""
+	}
+	if seen.compare(f.first) < 0 {
+		f.first = seen
 	}
 	return f
 }
@@ -95,8 +116,9 @@ func (p *Profile) field(name string, declared batch.Type) *field {
 func (p *Profile) Merge(other *Profile) {
 	p.rows += other.rows
 	for _, f := range other.fields {
-		p.field(f.name, f.declared).merge(f)
+		p.field(f.name, f.declared, f.first).merge(f)
 	}
+	slices.SortStableFunc(p.fields, func(a, b *field) int { return a.first.compare(b.first) })
 }
 
 func (f *field) observe(s *scanner, cells []batch.Cell, data []byte) {

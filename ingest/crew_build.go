@@ -70,8 +70,7 @@ func (h *hand) build(ctx context.Context, order *buildOrder) ([]byte, error) {
 		return nil, diskProblem(err)
 	}
 	defer lane.Close()
-	builder := newSegmentBuilder(order.spec, h.progress)
-	cut, err := order.rows.Fetch(ctx, lane, len(builder.columns), func(ctx context.Context, key string) (staging.Export, error) {
+	cut, err := order.rows.Fetch(ctx, lane, len(order.spec.Mapping.Stored()), func(ctx context.Context, key string) (staging.Export, error) {
 		return h.Files.OpenContext(ctx, filestore.Key(key))
 	})
 	if errors.Is(err, staging.ErrDamaged) {
@@ -79,9 +78,11 @@ func (h *hand) build(ctx context.Context, order *buildOrder) ([]byte, error) {
 	} else if err != nil {
 		return nil, diskProblem(err)
 	}
-	built, err := builder.build(ctx, cut, order.name, order.provenance, h.dir)
-	if err != nil {
-		return nil, diskProblem(err)
+	var built publish.Segment
+	job := segmentJob{cut: cut, name: order.name, provenance: order.provenance, done: func(s publish.Segment) { built = s }}
+	// Other parts have the other cores.
+	if err := buildSegments(ctx, order.spec, []segmentJob{job}, h.dir, 1, h.progress); err != nil {
+		return nil, err
 	}
 	return wire.Encode(buildReport{rows: built.Rows, bytes: built.Bytes}), h.Files.Move(ctx, h.output+segmentFile, built.Path)
 }

@@ -130,8 +130,7 @@ func (h *hand) read(ctx context.Context, order *readOrder) ([]byte, error) {
 	}
 	l := read.lanes[0]
 	o := l.outlet
-	report := readReport{files: l.files, receipt: l.receipt, tally: o.tally, sampler: o.watch.sampler, rejects: o.rejects.first, causes: o.rejects.causes}
-	report.profile.Merge(&l.profile) // which leaves its scratch space behind
+	report := readReport{profile: l.profile, files: l.files, receipt: l.receipt, tally: o.tally, sampler: o.watch.sampler, rejects: o.rejects.first, causes: o.rejects.causes}
 	err = storeFile(ctx, h.Files, h.output+rowsFile, func(out io.Writer) (err error) {
 		report.blocks, err = o.staged.Export(out, string(h.output+rowsFile), emptyVectors(order.spec))
 		return err

@@ -3,7 +3,6 @@ package ingest
 import (
 	"errors"
 	"io/fs"
-	"time"
 
 	"decant/batch"
 	"decant/dataset"
@@ -15,9 +14,8 @@ import (
 
 const mostHeadBytes = 16 << 20
 
-// outlet maps one lane's batches, counts what becomes of them, and keeps the rows for a preview or for building.
+// outlet takes one lane's mapped batches in order, counts what has become of them, and keeps the rows for a preview or for building.
 type outlet struct {
-	mapper *mapping.Mapper
 	shape
 	sieve
 	tally
@@ -31,21 +29,17 @@ type outlet struct {
 	staged *staging.Lane
 }
 
-func newOutlet(spec dataset.Spec, now time.Time) (*outlet, error) {
-	mapper, err := mapping.New(spec, now)
-	if err != nil {
-		return nil, err
-	}
+func newOutlet(spec dataset.Spec) *outlet {
 	o := newStagingOutlet(spec)
-	o.mapper, o.watch, o.head = mapper, newWatch(spec), make([]batch.Vector, len(o.columns))
+	o.watch, o.head = newWatch(spec), make([]batch.Vector, len(o.columns))
 	for i, column := range o.columns {
 		o.head[i].Reset(column.Type, column.MultiValue)
 	}
-	return o, nil
+	return o
 }
 
-func (o *outlet) take(p *parcel) error {
-	output := o.watch.see(p, o.mapper.Apply(p.file, &p.Records))
+func (o *outlet) take(p *parcel, output *mapping.Output) error {
+	output = o.watch.see(p, output)
 	vectors, err := o.conform(o.sift(p, output.Vectors))
 	if err != nil {
 		return err
@@ -79,10 +73,16 @@ func (o *outlet) take(p *parcel) error {
 	return o.totalByDay(vectors)
 }
 
-func (o *outlet) finish() error {
-	if o.mapper != nil {
-		o.changes = o.mapper.Changes()
+func (o *outlet) addChanges(more []mapping.Changes) {
+	if o.changes == nil {
+		o.changes = make([]mapping.Changes, len(more))
 	}
+	for i, changes := range more {
+		o.changes[i].Add(changes)
+	}
+}
+
+func (o *outlet) finish() error {
 	if o.staged == nil {
 		return nil
 	}

@@ -3,20 +3,13 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"decant/batch"
 	"decant/dataset"
 	"decant/ingest/publish"
 	"decant/ingest/staging"
 	"decant/literal"
-	"decant/pinot/segment"
 )
 
 // The default bounds of a segment. Its size is that of its values before compression.
@@ -39,11 +32,14 @@ type segmentSet struct {
 	segments []publish.Segment
 	// name, if set, names the segments in place of the attempt.
 	name func(n int, firstDay, lastDay string) string
+	// built, if set, is told of each segment as soon as this process has written it, by any goroutine.
+	built func(n int)
 }
 
 func segmentLimits(table dataset.Table) staging.Limits {
+	rows, bytes := memory().segment()
 	return staging.Limits{
-		Rows: int64(cmp.Or(table.SegmentRows, defaultSegmentRows)), Bytes: int64(cmp.Or(table.SegmentMB, defaultSegmentMB)) << 20,
+		Rows: cmp.Or(int64(table.SegmentRows), rows), Bytes: cmp.Or(int64(table.SegmentMB)<<20, bytes),
 		Inputs: publish.MaxInputs,
 	}
 }
@@ -71,7 +67,7 @@ func publishedInputs(inputs []Input) []publish.Input {
 
 func (s *segmentSet) names() []string { return namesOf(s.segments) }
 
-// build writes the segments into dir, one per worker at a time and the largest first.
+// build writes the segments into dir, the largest first.
 func (s *segmentSet) build(ctx context.Context, dir string) error {
 	var rows int64
 	order := make([]int, len(s.cuts))
@@ -85,24 +81,15 @@ func (s *segmentSet) build(ctx context.Context, dir string) error {
 	} else if shared {
 		return s.crew.build(ctx, s, order)
 	}
-	queue := make(chan int, len(order))
-	for _, n := range order {
-		queue <- n
-	}
-	close(queue)
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(workers(), len(s.cuts)) {
-		group.Go(func() (err error) {
-			builder := newSegmentBuilder(s.spec, s.progress)
-			for n := range queue {
-				if s.segments[n], err = builder.build(ctx, s.cuts[n], s.nameOf(n), s.provenance(n), dir); err != nil {
-					return diskProblem(err)
-				}
+	jobs := make([]segmentJob, len(order))
+	for i, n := range order {
+		jobs[i] = segmentJob{cut: s.cuts[n], name: s.nameOf(n), provenance: s.provenance(n), done: func(built publish.Segment) {
+			if s.segments[n] = built; s.built != nil {
+				s.built(n)
 			}
-			return nil
-		})
+		}}
 	}
-	return group.Wait()
+	return buildSegments(ctx, s.spec, jobs, dir, workers(), s.progress)
 }
 
 func (s *segmentSet) nameOf(n int) string {
@@ -137,72 +124,6 @@ func (s *segmentSet) provenance(n int) publish.Provenance {
 	return p
 }
 
-// segmentBuilder is one worker, with the buffers that it reuses.
-type segmentBuilder struct {
-	spec                     dataset.Spec
-	progress                 *reporter
-	columns                  []dataset.Column
-	writer                   segment.Writer
-	vector, sorted, instants batch.Vector
-}
-
-func newSegmentBuilder(spec dataset.Spec, progress *reporter) *segmentBuilder {
-	return &segmentBuilder{spec: spec, progress: progress, columns: spec.Mapping.Stored()}
-}
-
-func (b *segmentBuilder) build(ctx context.Context, cut *staging.Cut, name string, provenance publish.Provenance, dir string) (publish.Segment, error) {
-	b.writer.Start(segment.Meta{Name: name, Table: b.spec.Name, TimeColumn: b.spec.Table.Time(), Custom: provenance.Custom()})
-	b.writer.Reserve(int(cut.Bytes / 2))
-	if err := b.addColumns(ctx, cut, provenance); err != nil {
-		return publish.Segment{}, err
-	}
-	file, err := os.Create(filepath.Join(dir, name+segmentSuffix))
-	if err != nil {
-		return publish.Segment{}, err
-	}
-	summary, err := b.writer.Finish(file)
-	return publish.Segment{Name: name, Path: file.Name(), Bytes: summary.Bytes, Rows: cut.Rows}, errors.Join(err, file.Close())
-}
-
 func spellDay(day int64) string {
 	return time.UnixMilli(day * literal.MillisPerDay).UTC().Format(time.DateOnly)
-}
-
-func (b *segmentBuilder) addColumns(ctx context.Context, cut *staging.Cut, provenance publish.Provenance) error {
-	written := b.spec.SegmentColumns()
-	clock, timeColumn := b.spec.Clock()
-	var order []int32
-	if i := slices.IndexFunc(b.columns, func(c dataset.Column) bool { return c.Name == b.spec.Table.SortedColumn }); i >= 0 {
-		if err := b.read(cut, i); err != nil {
-			return err
-		}
-		order = written[i].SortOrder(&b.vector)
-		b.writer.Attach(originsFile, originsOf(provenance.Inputs, order))
-	}
-	count := int64(len(b.columns))
-	for i, column := range b.columns {
-		if err := cmp.Or(ctx.Err(), b.read(cut, i)); err != nil {
-			return err
-		}
-		vector := &b.vector
-		if order != nil {
-			vector = &b.sorted
-			vector.Reset(column.Type, column.MultiValue)
-			vector.Gather(&b.vector, order)
-		}
-		instants := vector
-		if i == timeColumn {
-			instants = clock.Instants(vector, &b.instants)
-		}
-		if err := b.writer.AddTimes(written[i], vector, instants); err != nil {
-			return err
-		}
-		b.progress.advance(cut.Rows*int64(i+1)/count-cut.Rows*int64(i)/count, 0)
-	}
-	return nil
-}
-
-func (b *segmentBuilder) read(cut *staging.Cut, i int) error {
-	b.vector.Reset(b.columns[i].Type, b.columns[i].MultiValue)
-	return cut.Read(i, &b.vector)
 }

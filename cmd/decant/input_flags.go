@@ -51,6 +51,7 @@ func (f *inputFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&mapping.DecimalMark, "decimal-mark", "", "a point or a comma, where the numbers leave it open")
 	flags.StringVar(&f.tempDir, "temp-dir", "", "the `folder` for working files")
 	allowVariables(flags, "temp-dir")
+	addMemoryFlag(flags)
 }
 
 // resolve returns the files and the draft that the command line asks for.

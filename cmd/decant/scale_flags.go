@@ -36,6 +36,7 @@ func (s *serverSettings) addScaleFlags(cmd *cobra.Command) {
 	if s.work {
 		flags.Int64Var(&s.partMB, "part-mb", jobs.DefaultPartBytes>>20, "input of one part of a run that workers share, in `MiB`")
 		allowVariables(flags, "part-mb")
+		addMemoryFlag(flags)
 	}
 }
 

@@ -51,12 +51,17 @@ func (c *Cut) makeRoom(column int, v *batch.Vector) {
 	case batch.InFloats:
 		v.Floats = slices.Grow(v.Floats, rows)
 	case batch.InText:
-		var size int64
-		for _, p := range c.pieces {
-			size += p.run.columns[column].textBytes * int64(p.to-p.from) / int64(p.run.rows)
-		}
+		size := c.TextBytes(column)
 		v.Ends, v.Text = slices.Grow(v.Ends, rows), slices.Grow(v.Text, int(size+size/16))
 	}
+}
+
+// TextBytes returns about how much text the numbered column has in the Cut's rows.
+func (c *Cut) TextBytes(column int) (size int64) {
+	for _, p := range c.pieces {
+		size += p.run.columns[column].textBytes * int64(p.to-p.from) / int64(p.run.rows)
+	}
+	return size
 }
 
 // reader keeps its first error, after which it reads nothing.

@@ -12,6 +12,7 @@ package segment
 
 import (
 	"archive/tar"
+	"bytes"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -33,8 +34,13 @@ type archived struct {
 }
 
 // checksum is only a version stamp, which Pinot never computes again. It must follow the content and not the clock.
-func checksum(indexes []byte, others []archived) int64 {
-	crc := crc32.ChecksumIEEE(indexes)
+func checksum(columns []*Encoded, others []archived) int64 {
+	var crc uint32
+	for _, column := range columns {
+		for _, index := range column.indexes {
+			crc = joinCRCs(crc, index.crc, index.size)
+		}
+	}
 	for _, file := range others {
 		crc = crc32.Update(crc, crc32.IEEETable, file.content)
 	}
@@ -44,40 +50,48 @@ func checksum(indexes []byte, others []archived) int64 {
 type archiver struct{ gzip gzipWriter }
 
 // write returns the size of the archive.
-func (a *archiver) write(out io.Writer, name string, files []archived, crc int64, indexes *indexFile) (int64, error) {
-	if err := a.gzip.start(out); err != nil {
+func (a *archiver) write(out io.Writer, name string, files []archived, crc int64, columns []*Encoded) (int64, error) {
+	places, size := indexMap(columns)
+	now := time.Now()
+	creation := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(crc)), uint64(now.UnixMilli()))
+	front, err := frontOf(name, append([]archived{{creationFile, creation}, {indexMapFile, places}}, files...), size, now)
+	if err != nil {
 		return 0, err
 	}
-	archive, now := tar.NewWriter(&a.gzip), time.Now()
-	creation := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(crc)), uint64(now.UnixMilli()))
-	folder := name + "/v3/"
+	a.gzip.start(out)
+	a.gzip.add(front)
+	for _, column := range columns {
+		start := 0
+		for _, index := range column.indexes {
+			a.gzip.addIndex(index, column.data[start:index.end])
+			start = index.end
+		}
+	}
+	// A tar fills each file's last block, and ends with two empty ones.
+	const block = 512
+	a.gzip.add(make([]byte, -size&(block-1)+2*block))
+	return a.gzip.finish()
+}
+
+// frontOf returns the tar up to the content of columns.psf, which has the given size.
+func frontOf(name string, files []archived, size int, now time.Time) ([]byte, error) {
+	var front bytes.Buffer
+	archive, folder := tar.NewWriter(&front), name+"/v3/"
 	for _, path := range []string{name + "/", folder} {
 		if err := archive.WriteHeader(header(path, 0, now)); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	for _, entry := range append([]archived{{creationFile, creation}, {indexMapFile, indexes.indexMap()}}, files...) {
+	for _, entry := range files {
 		if err := archive.WriteHeader(header(folder+entry.name, len(entry.content), now)); err != nil {
-			return 0, err
+			return nil, err
 		}
 		if _, err := archive.Write(entry.content); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	if err := archive.WriteHeader(header(folder+indexesFile, len(indexes.data), now)); err != nil {
-		return 0, err
-	}
-	for i, index := range indexes.indexes {
-		a.gzip.density = index.density
-		if _, err := archive.Write(indexes.bytesOf(i)); err != nil {
-			return 0, err
-		}
-	}
-	a.gzip.density = compressible
-	if err := archive.Close(); err != nil {
-		return 0, err
-	}
-	return a.gzip.finish()
+	err := archive.WriteHeader(header(folder+indexesFile, size, now))
+	return front.Bytes(), err
 }
 
 func header(path string, size int, modified time.Time) *tar.Header {

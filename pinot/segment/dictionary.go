@@ -72,6 +72,18 @@ func (d *dictionary) isValidText(v *batch.Vector) bool {
 
 const variableHeaderSize = 16
 
+// sizeOf returns about what appendTo adds.
+func (d *dictionary) sizeOf(v *batch.Vector) int {
+	if v.Type.Storage() != batch.InText {
+		return 8 * len(d.examples)
+	}
+	size := variableHeaderSize + 4
+	for _, position := range d.examples {
+		size += 4 + len(v.TextAt(int(position)))
+	}
+	return size
+}
+
 // appendTo also returns the size of the longest entry.
 func (d *dictionary) appendTo(dst []byte, v *batch.Vector) (_ []byte, entrySize int) {
 	if v.Type.Storage() != batch.InText {

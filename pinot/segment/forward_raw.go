@@ -74,18 +74,21 @@ type rawEncoder struct {
 	out     appender
 }
 
+func (e *rawEncoder) append(dst []byte, v *batch.Vector) ([]byte, error) {
+	if v.Type.Storage() != batch.InText && !v.MultiValue {
+		return e.appendNumbers(dst, v)
+	}
+	return e.appendChunks(dst, v)
+}
+
 func (e *rawEncoder) appendNumbers(dst []byte, v *batch.Vector) ([]byte, error) {
 	index, rows, width := rawIndex{len(dst), maxRowsPerChunk}, v.Rows(), widthOf(v.Type)
 	e.out = slices.Grow(index.appendHeader(dst, rows, width, e.codec), rows*width)
 	defer func() { e.out = nil }()
 	for from := 0; from < rows; from += maxRowsPerChunk {
-		chunk := e.entries.Text[:0]
-		for row := from; row < min(from+maxRowsPerChunk, rows); row++ {
-			chunk = appendValue(chunk, v, row)
-		}
-		e.entries.Text = chunk
+		e.entries.Text = appendNumbers(e.entries.Text[:0], v, from, min(from+maxRowsPerChunk, rows))
 		index.beginChunk(e.out, from)
-		if err := e.compress(nil, chunk); err != nil {
+		if err := e.compress(nil, e.entries.Text); err != nil {
 			return dst, fmt.Errorf("compress a chunk: %w", err)
 		}
 	}

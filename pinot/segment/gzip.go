@@ -11,72 +11,93 @@ import (
 	"github.com/klauspost/compress/flate"
 )
 
-// gzipWriter writes one gzip member (Pinot reads no more) that spends no time on what is already compressed:
-// such data goes between the deflater's blocks as stored blocks.
-type gzipWriter struct {
-	// density describes the data of the next Write.
-	density density
+// deflater compresses parts of a deflate stream that can follow one another in any order: none points back before its
+// start, and each ends on a byte boundary.
+type deflater struct {
+	writer *flate.Writer
+	out    appender
+}
 
+func (d *deflater) append(dst, data []byte) []byte {
+	if d.writer == nil {
+		d.writer, _ = flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	}
+	d.out = dst
+	d.writer.Reset(&d.out)
+	_, _ = d.writer.Write(data) // into memory
+	_ = d.writer.Flush()
+	dst, d.out = d.out, nil
+	return dst
+}
+
+// gzipWriter joins such parts into one gzip member (Pinot reads no more). What is compressed already goes between them
+// as stored blocks. An error is kept by the buffer until finish.
+type gzipWriter struct {
 	out       *bufio.Writer
 	counter   countingWriter
-	deflater  *flate.Writer
+	deflater  deflater
 	crc, size uint32
 }
 
 const (
 	gzipHeader    = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+	lastBlock     = "\x01\x00\x00\xff\xff"
 	outputBuffer  = 256 << 10
 	maxStoredSize = math.MaxUint16
 )
 
-func (g *gzipWriter) start(out io.Writer) (err error) {
-	if g.deflater == nil {
+func (g *gzipWriter) start(out io.Writer) {
+	if g.out == nil {
 		g.out = bufio.NewWriterSize(nil, outputBuffer)
-		if g.deflater, err = flate.NewWriter(nil, flate.BestSpeed); err != nil {
-			return err
-		}
 	}
-	g.counter, g.crc, g.size, g.density = countingWriter{out: out}, 0, 0, compressible
+	g.counter, g.crc, g.size = countingWriter{out: out}, 0, 0
 	g.out.Reset(&g.counter)
-	g.deflater.Reset(g.out)
-	_, err = g.out.WriteString(gzipHeader)
-	return err
+	_, _ = g.out.WriteString(gzipHeader)
 }
 
-func (g *gzipWriter) Write(data []byte) (int, error) {
+func (g *gzipWriter) add(data []byte) {
 	g.crc, g.size = crc32.Update(g.crc, crc32.IEEETable, data), g.size+uint32(len(data))
-	if g.density == compressible {
-		return g.deflater.Write(data)
+	_, _ = g.out.Write(g.deflater.append(g.out.AvailableBuffer(), data))
+}
+
+func (g *gzipWriter) addIndex(index index, data []byte) {
+	g.crc, g.size = joinCRCs(g.crc, index.crc, index.size), g.size+uint32(index.size)
+	if index.deflated {
+		_, _ = g.out.Write(data)
+		return
 	}
-	// Flush ends on a byte boundary. Reset keeps later blocks from pointing back past bytes the deflater never saw.
-	if err := g.deflater.Flush(); err != nil {
-		return 0, err
-	}
-	g.deflater.Reset(g.out)
 	for block := range slices.Chunk(data, maxStoredSize) {
 		size := uint16(len(block))
-		header := binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(append(g.out.AvailableBuffer(), 0), size), ^size)
-		if _, err := g.out.Write(header); err != nil {
-			return 0, err
-		}
-		if _, err := g.out.Write(block); err != nil {
-			return 0, err
-		}
+		_, _ = g.out.Write(binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(append(g.out.AvailableBuffer(), 0), size), ^size))
+		_, _ = g.out.Write(block)
 	}
-	return len(data), nil
 }
 
 // finish returns the size of the member.
 func (g *gzipWriter) finish() (int64, error) {
-	if err := g.deflater.Close(); err != nil {
-		return 0, err
-	}
-	if _, err := g.out.Write(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(nil, g.crc), g.size)); err != nil {
-		return 0, err
-	}
+	_, _ = g.out.Write(binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32([]byte(lastBlock), g.crc), g.size))
 	err := g.out.Flush()
 	g.counter.out = nil
 	return g.counter.count, err
+}
+
+// joinCRCs returns the CRC-32 of two texts, one after the other: the first's, times x for each bit of the second, plus
+// the second's. A polynomial has x⁰ in its highest bit.
+func joinCRCs(first, second uint32, secondSize int) uint32 {
+	for power := uint32(1) << (31 - 8); secondSize > 0; secondSize, power = secondSize>>1, multiplyCRCs(power, power) {
+		if secondSize&1 == 1 {
+			first = multiplyCRCs(first, power)
+		}
+	}
+	return first ^ second
+}
+
+func multiplyCRCs(a, b uint32) (product uint32) {
+	for ; a != 0; a <<= 1 {
+		product ^= b * (a >> 31)
+		b = b>>1 ^ crc32.IEEE*(b&1)
+	}
+	return product
 }
 
 type countingWriter struct {

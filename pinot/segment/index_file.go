@@ -6,10 +6,7 @@ package segment
 //	COLUMN.KIND.startOffset = 0
 //	COLUMN.KIND.size = 208
 
-import (
-	"encoding/binary"
-	"fmt"
-)
+import "fmt"
 
 const indexMarker = 0xDEADBEEFDEAFBEAD
 
@@ -20,52 +17,23 @@ const (
 	nullVectorIndex = "nullvalue_vector"
 )
 
-// density tells the archive whether an index is worth compressing.
-type density bool
-
-const (
-	compressible density = false
-	compressed   density = true
-)
-
-type indexFile struct {
-	data    []byte
-	indexes []indexEntry
+// index is one index of an Encoded, whose data has it up to end: as deflate blocks, or as it is if that is compressed already.
+type index struct {
+	kind string
+	// size and crc are those of the index itself, with its marker.
+	size     int
+	crc      uint32
+	end      int
+	deflated bool
 }
 
-type indexEntry struct {
-	column, kind string
-	start        int
-	density      density
-}
-
-func (f *indexFile) reset() { f.data, f.indexes = f.data[:0], f.indexes[:0] }
-
-// reserve makes room for a guessed size by doubling. Growing by append would copy the file many more times.
-func (f *indexFile) reserve(size int) {
-	if cap(f.data)-len(f.data) < size {
-		f.data = append(make([]byte, 0, max(len(f.data)+size, 2*len(f.data))), f.data...)
+// indexMap also returns the size of columns.psf.
+func indexMap(columns []*Encoded) (text []byte, size int) {
+	for _, column := range columns {
+		for _, index := range column.indexes {
+			text = fmt.Appendf(text, "%[1]s.%[2]s.startOffset = %[3]d\n%[1]s.%[2]s.size = %[4]d\n", column.metadata.Name, index.kind, size, index.size)
+			size += index.size
+		}
 	}
-}
-
-// begin starts an index, which is whatever the caller appends to f.data until the next one.
-func (f *indexFile) begin(column, kind string, density density) {
-	f.indexes = append(f.indexes, indexEntry{column, kind, len(f.data), density})
-	f.data = binary.BigEndian.AppendUint64(f.data, indexMarker)
-}
-
-// bytesOf returns index i with its marker.
-func (f *indexFile) bytesOf(i int) []byte {
-	if i+1 < len(f.indexes) {
-		return f.data[f.indexes[i].start:f.indexes[i+1].start]
-	}
-	return f.data[f.indexes[i].start:]
-}
-
-func (f *indexFile) indexMap() []byte {
-	var text []byte
-	for i, index := range f.indexes {
-		text = fmt.Appendf(text, "%[1]s.%[2]s.startOffset = %[3]d\n%[1]s.%[2]s.size = %[4]d\n", index.column, index.kind, index.start, len(f.bytesOf(i)))
-	}
-	return text
+	return text, size
 }

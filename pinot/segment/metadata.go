@@ -113,19 +113,20 @@ func (w *Writer) properties() ([]byte, error) {
 	p.set("segment.table.name", meta.Table)
 	p.set("segment.index.version", "v3")
 	p.set("segment.padding.character", "\x00")
-	p.set("segment.total.docs", strconv.Itoa(w.rows))
+	p.set("segment.total.docs", strconv.Itoa(w.rows()))
 	for role, word := range [...]string{Dimension: "dimension", Metric: "metric", DateTime: "datetime"} {
 		if names := w.namesOf(Role(role)); len(names) > 0 {
 			p.set("segment."+word+".column.names", strings.Join(names, ","))
 		}
 	}
 	if meta.TimeColumn != "" {
-		if w.end == 0 {
+		start, end := w.timeRange()
+		if end == 0 {
 			return nil, fmt.Errorf("the time column %s was not added", meta.TimeColumn)
 		}
 		p.set("segment.time.column.name", meta.TimeColumn)
-		p.set("segment.start.time", strconv.FormatInt(w.start, 10))
-		p.set("segment.end.time", strconv.FormatInt(w.end, 10))
+		p.set("segment.start.time", strconv.FormatInt(start, 10))
+		p.set("segment.end.time", strconv.FormatInt(end, 10))
 		p.set("segment.time.unit", "MILLISECONDS")
 	}
 	for _, key := range slices.Sorted(maps.Keys(meta.Custom)) {
@@ -135,15 +136,15 @@ func (w *Writer) properties() ([]byte, error) {
 		p.set("custom."+key, meta.Custom[key])
 	}
 	for _, column := range w.columns {
-		column.addTo(&p, w.rows)
+		column.metadata.addTo(&p, column.rows)
 	}
 	return p, nil
 }
 
 func (w *Writer) namesOf(role Role) (names []string) {
 	for _, column := range w.columns {
-		if column.Role == role {
-			names = append(names, column.Name)
+		if column.metadata.Role == role {
+			names = append(names, column.metadata.Name)
 		}
 	}
 	return names

@@ -9,20 +9,37 @@ import (
 
 // appendValue appends value i of v as Pinot stores it: a number in its width, text and bytes as they are.
 func appendValue(dst []byte, v *batch.Vector, i int) []byte {
+	switch {
+	case v.Type == batch.BigDecimal:
+		return appendDecimal(dst, v.TextAt(i))
+	case len(v.Ends) > 0:
+		return append(dst, v.TextAt(i)...)
+	default:
+		return appendNumbers(dst, v, i, i+1)
+	}
+}
+
+// appendNumbers is appendValue for values [from, to) of a type that is not stored as text.
+func appendNumbers(dst []byte, v *batch.Vector, from, to int) []byte {
 	switch v.Type {
 	case batch.Int, batch.Boolean:
-		return binary.BigEndian.AppendUint32(dst, uint32(v.Ints[i]))
-	case batch.Long, batch.Timestamp:
-		return binary.BigEndian.AppendUint64(dst, uint64(v.Ints[i]))
+		for _, value := range v.Ints[from:to] {
+			dst = binary.BigEndian.AppendUint32(dst, uint32(value))
+		}
 	case batch.Float:
-		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(v.Floats[i])))
+		for _, value := range v.Floats[from:to] {
+			dst = binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(value)))
+		}
 	case batch.Double:
-		return binary.BigEndian.AppendUint64(dst, math.Float64bits(v.Floats[i]))
-	case batch.BigDecimal:
-		return appendDecimal(dst, v.TextAt(i))
+		for _, value := range v.Floats[from:to] {
+			dst = binary.BigEndian.AppendUint64(dst, math.Float64bits(value))
+		}
 	default:
-		return append(dst, v.TextAt(i)...)
+		for _, value := range v.Ints[from:to] {
+			dst = binary.BigEndian.AppendUint64(dst, uint64(value))
+		}
 	}
+	return dst
 }
 
 // extremes returns the positions of the least and the greatest of a vector of numbers.
