@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,63 +14,92 @@ import (
 	"decant/sandbox/maven"
 )
 
-const table = "events"
+// The formats, which are also the endings of their files' names.
+const (
+	csvFormat     = "csv"
+	jsonlFormat   = "jsonl"
+	parquetFormat = "parquet"
+)
 
-// data is the generated input.
-type data struct {
-	dir    string
-	files  []string
-	rows   int
-	bytes  int64
-	schema string
+// input is a set of files in the cache folder.
+type input struct {
+	dir, format string
+	files       []string
+	rows        int
+	bytes       int64
 }
 
-// generate returns the input from the cache folder, running the generator the first time.
-func generate(ctx context.Context, o options) (data, error) {
+func cachePath(name string) (string, error) {
+	repository, err := maven.FromEnvironment()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(repository.CacheDir, "bench", name), nil
+}
+
+// generate returns the benchmark's rows in a format that the generator writes.
+func generate(ctx context.Context, o options, format string) (input, error) {
 	generator := filepath.Join(o.source, "gen.go")
 	source, err := os.ReadFile(generator)
 	if err != nil {
-		return data{}, fmt.Errorf("%w: pass -source, the folder that holds the generator", err)
-	}
-	repository, err := maven.FromEnvironment()
-	if err != nil {
-		return data{}, err
+		return input{}, fmt.Errorf("%w: pass -source, the folder that holds the generator", err)
 	}
 	version := sha256.Sum256(source)
-	d := data{
-		dir:    filepath.Join(repository.CacheDir, "bench", fmt.Sprintf("%d-rows-%d-files-%x", o.rows, o.files, version[:4])),
-		rows:   o.rows,
-		schema: filepath.Join(o.source, "schema.json"),
+	dir, err := cachePath(fmt.Sprintf("%d-rows-%d-files-%x", o.rows, o.files, version[:4]))
+	if err != nil {
+		return input{}, err
 	}
-	err = maven.BuildFolder(d.dir, func(dir string) error {
-		fmt.Fprintln(os.Stderr, "Generating", d.dir)
-		return runQuietly(exec.CommandContext(ctx, "go", "run", generator, "-rows", strconv.Itoa(o.rows), "-files", strconv.Itoa(o.files), "-format", "csv", "-out", dir))
+	if format != csvFormat {
+		dir += "-" + format
+	}
+	return cached(input{dir: dir, format: format, rows: o.rows}, func(dir string) error {
+		return runQuietly(exec.CommandContext(ctx, "go", "run", generator, "-rows", strconv.Itoa(o.rows), "-files", strconv.Itoa(o.files), "-format", format, "-out", dir))
 	})
-	if err != nil {
-		return data{}, err
-	}
-	entries, err := os.ReadDir(d.dir)
-	if err != nil {
-		return data{}, err
-	}
-	for _, entry := range entries {
-		if path := filepath.Join(d.dir, entry.Name()); filepath.Ext(path) == ".csv" {
-			size, err := warm(path)
-			if err != nil {
-				return data{}, err
-			}
-			d.files, d.bytes = append(d.files, path), d.bytes+size
-		}
-	}
-	return d, nil
 }
 
-// warm reads a file, so that whoever goes first does not pay for the disk.
-func warm(path string) (int64, error) {
-	file, err := os.Open(path)
+func jsonLines(ctx context.Context, s *session) (input, error) {
+	return generate(ctx, s.options, jsonlFormat)
+}
+
+// cached lists the input's files, after having them written if its folder is not there.
+func cached(in input, write func(dir string) error) (input, error) {
+	err := maven.BuildFolder(in.dir, func(dir string) error {
+		fmt.Fprintln(os.Stderr, "Generating", in.dir)
+		return write(dir)
+	})
 	if err != nil {
-		return 0, err
+		return input{}, err
 	}
-	defer file.Close()
-	return io.Copy(io.Discard, file)
+	entries, err := os.ReadDir(in.dir)
+	if err != nil {
+		return input{}, err
+	}
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil {
+			return input{}, err
+		}
+		if filepath.Ext(entry.Name()) == "."+in.format {
+			in.files, in.bytes = append(in.files, filepath.Join(in.dir, entry.Name())), in.bytes+info.Size()
+		}
+	}
+	return in, nil
+}
+
+// glob selects the files. Thousands of paths would not fit on a command line.
+func (in input) glob() string { return filepath.Join(in.dir, "*."+in.format) }
+
+// warm reads the files, so that nobody pays for the disk.
+func (in input) warm() error {
+	for _, path := range in.files {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,46 +3,88 @@ package main
 import (
 	"fmt"
 	"io"
+	"time"
 )
 
 const (
 	megabyte = 1e6
 	mebibyte = 1 << 20
-
-	leastSpeedRatio = 10
-	mostBytesRatio  = 1.15
-	mostMemory      = 1 << 30
 )
 
-func printHeading(out io.Writer) {
-	fmt.Fprintf(out, "%-16s %10s %10s %13s %12s %9s\n", "", "wall", "CPU", "peak memory", "output", "segments")
+// quantity is a number and how to show it.
+type quantity struct {
+	value float64
+	text  string
 }
 
-func (m measurement) print(out io.Writer, name string) {
-	fmt.Fprintf(out, "%-16s %8.2f s %8.2f s %9d MiB %9.1f MB %9d\n",
-		name, m.wall.Seconds(), m.cpu.Seconds(), m.peakMemory/mebibyte, float64(m.outputBytes)/megabyte, m.segments)
-}
-
-// judge prints each goal's verdict and reports whether all were met.
-func judge(out io.Writer, decant, pinot measurement) bool {
-	speed := pinot.wall.Seconds() / decant.wall.Seconds()
-	size := float64(decant.outputBytes) / float64(pinot.outputBytes)
-	goals := []struct {
-		met  bool
-		text string
-	}{
-		{speed >= leastSpeedRatio, fmt.Sprintf("speed: %.2f times Pinot's (goal: at least %d)", speed, leastSpeedRatio)},
-		{size <= mostBytesRatio, fmt.Sprintf("output: %.3f times Pinot's bytes (goal: at most %.2f)", size, mostBytesRatio)},
-		{decant.peakMemory <= mostMemory, fmt.Sprintf("memory: %d MiB (goal: at most %d)", decant.peakMemory/mebibyte, mostMemory/mebibyte)},
+func elapsed(d time.Duration) quantity {
+	if d < time.Second {
+		return quantity{d.Seconds(), fmt.Sprintf("%.1f ms", d.Seconds()*1000)}
 	}
-	fmt.Fprintln(out)
-	all := true
-	for _, goal := range goals {
-		verdict := "met"
-		if !goal.met {
-			verdict, all = "MISSED", false
+	return quantity{d.Seconds(), fmt.Sprintf("%.2f s", d.Seconds())}
+}
+
+func megabytes(n int64) quantity {
+	return quantity{float64(n), fmt.Sprintf("%.1f MB", float64(n)/megabyte)}
+}
+
+func mebibytes(n int64) quantity { return quantity{float64(n), fmt.Sprintf("%d MiB", n/mebibyte)} }
+
+// figure is one row of the report.
+type figure struct {
+	work, peer   string
+	ours, theirs quantity
+	ratio, reach string
+	met          bool
+}
+
+// faster asks for some times the peer's speed.
+func faster(work, peer string, ours, theirs time.Duration, least float64) figure {
+	ratio := theirs.Seconds() / ours.Seconds()
+	return figure{work, peer, elapsed(ours), elapsed(theirs), fmt.Sprintf("%.2f× as fast", ratio), fmt.Sprintf("at least %g×", least), ratio >= least}
+}
+
+// atMost allows some times the peer's cost.
+func atMost(work, peer string, ours, theirs quantity, most float64) figure {
+	ratio := ours.value / theirs.value
+	return figure{work, peer, ours, theirs, fmt.Sprintf("%.2f× as much", ratio), fmt.Sprintf("at most %g×", most), ratio <= most}
+}
+
+func (f figure) print(out io.Writer) {
+	verdict := "MISSED"
+	if f.met {
+		verdict = "met"
+	}
+	fmt.Fprintf(out, "%-7s %s: %s against %s for %s, %s (reach: %s)\n", verdict, f.work, f.ours.text, f.theirs.text, f.peer, f.ratio, f.reach)
+}
+
+// printTable writes the Markdown of docs/speed.md.
+func printTable(out io.Writer, figures []figure) {
+	fmt.Fprint(out, "| Work | Decant | Peer | Its figure | Ratio | Reach | Met |\n|---|--:|---|--:|--:|---|---|\n")
+	for _, f := range figures {
+		verdict := "**no**"
+		if f.met {
+			verdict = "yes"
 		}
-		fmt.Fprintf(out, "%-7s %s\n", verdict, goal.text)
+		fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s |\n", f.work, f.ours.text, f.peer, f.theirs.text, f.ratio, f.reach, verdict)
 	}
-	return all
+}
+
+const measurementLine = "%-44s %10s %10s %12s %10s %9s\n"
+
+func printHeading(out io.Writer) {
+	fmt.Fprintf(out, measurementLine, "", "wall", "CPU", "peak memory", "output", "segments")
+}
+
+// print leaves blank what was not measured.
+func (m measurement) print(out io.Writer, name string) {
+	columns := []any{name}
+	segments := quantity{float64(m.segments), fmt.Sprint(m.segments)}
+	for _, q := range []quantity{elapsed(m.wall), elapsed(m.cpu), mebibytes(m.peakMemory), megabytes(m.outputBytes), segments} {
+		if q.value == 0 {
+			q.text = ""
+		}
+		columns = append(columns, q.text)
+	}
+	fmt.Fprintf(out, measurementLine, columns...)
 }

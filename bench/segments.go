@@ -2,20 +2,16 @@ package main
 
 import (
 	"archive/tar"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -23,23 +19,10 @@ import (
 
 var totalDocs = regexp.MustCompile(`(?m)^segment\.total\.docs *= *(\d+)`)
 
-// measurement is the cost of one run and the size of the segments it wrote.
-type measurement struct {
-	wall, cpu   time.Duration
-	peakMemory  int64
-	outputBytes int64
-	segments    int
-}
-
-// measure runs cmd, which must write segments holding exactly that many rows under out.
-func measure(cmd *exec.Cmd, out string, rows int) (measurement, error) {
-	began := time.Now()
-	if err := runQuietly(cmd); err != nil {
-		return measurement{}, err
-	}
-	m := measurement{wall: time.Since(began), cpu: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peakMemory: peakMemory(cmd.ProcessState)}
+// countSegments adds the segments under out to m, and returns when the last was written. They must hold that many rows.
+func (m *measurement) countSegments(out string, rows int) (last time.Time, err error) {
 	written := 0
-	err := filepath.Walk(out, func(file string, info fs.FileInfo, err error) error {
+	err = filepath.Walk(out, func(file string, info fs.FileInfo, err error) error {
 		if err != nil || !strings.HasSuffix(file, ".tar.gz") {
 			return err
 		}
@@ -47,28 +30,15 @@ func measure(cmd *exec.Cmd, out string, rows int) (measurement, error) {
 		written += held
 		m.outputBytes += info.Size()
 		m.segments++
+		if info.ModTime().After(last) {
+			last = info.ModTime()
+		}
 		return err
 	})
 	if err == nil && written != rows {
-		err = fmt.Errorf("the segments that %s wrote hold %d rows, not %d", filepath.Base(cmd.Path), written, rows)
+		err = fmt.Errorf("the segments hold %d rows, not %d", written, rows)
 	}
-	return m, err
-}
-
-func peakMemory(state *os.ProcessState) int64 {
-	peak := state.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-	return peak * 1024
-}
-
-// runQuietly shows a command's output only if it fails.
-func runQuietly(cmd *exec.Cmd) error {
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, bytes.TrimSpace(output))
-	}
-	return nil
+	return last, err
 }
 
 // segmentRows reads a segment's row count from its metadata.
