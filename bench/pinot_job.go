@@ -104,13 +104,21 @@ func (s *session) runJob(ctx context.Context, in input, target *cluster) (measur
 	return m, err
 }
 
+// newerAvro goes ahead of the 1.7 that Hadoop brings to the sandbox's jars, with which Pinot's Parquet reader fails.
+const newerAvro maven.Set = "avro-1.9.2"
+
 // pinotAdmin has the JVM's full compiler, and a heap that the job does not fill.
 func pinotAdmin(ctx context.Context, tempDir string) (program java.Program, err error) {
 	program.MainClass = "org.apache.pinot.tools.admin.PinotAdministrator"
 	program.Options = []string{"-Xms4g", "-Xmx4g", "-XX:+UseParallelGC", "-Djava.io.tmpdir=" + tempDir, "-Dpinot.admin.system.exit=true", "-Daws.disableEc2Metadata=true"}
-	if program.Runtime, err = java.Find(ctx); err == nil {
-		program.ClassPath, err = java.ClassPath(ctx, maven.PinotCluster, os.Stderr)
+	for _, set := range []maven.Set{newerAvro, maven.PinotCluster} {
+		jars, err := java.ClassPath(ctx, set, os.Stderr)
+		if err != nil {
+			return program, err
+		}
+		program.ClassPath = append(program.ClassPath, jars...)
 	}
+	program.Runtime, err = java.Find(ctx)
 	return program, err
 }
 

@@ -70,7 +70,7 @@ func printTable(out io.Writer, figures []figure) {
 	}
 }
 
-const measurementLine = "%-44s %10s %10s %12s %10s %9s\n"
+const measurementLine = "%-48s %10s %10s %12s %10s %9s\n"
 
 func printHeading(out io.Writer) {
 	fmt.Fprintf(out, measurementLine, "", "wall", "CPU", "peak memory", "output", "segments")
