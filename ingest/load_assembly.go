@@ -22,8 +22,10 @@ type assembly struct {
 	carrier *carrier
 	set     *segmentSet
 	nulls   map[string]int64
-	// fit, if set, readies the table once the segments are built.
+	// fit, if set, readies the table once there is something to upload.
 	fit func() error
+	// overlaps starts the uploads when the first segment is built.
+	overlaps bool
 }
 
 func (l *load) assemble(ctx context.Context, f *findings, r rewrite) (*assembly, error) {
@@ -56,19 +58,23 @@ func (a *assembly) publish(ctx context.Context, result *Result, adjust func(*pub
 		return err
 	}
 	defer dir.remove()
-	if err := a.set.build(ctx, dir.path); err != nil {
+	request := publish.Request{Attempt: a.set.attempt, Replaces: a.rewrite.names()}
+	if a.overlaps && len(a.set.cuts) > 1 {
+		building := buildInBackground(ctx, a.set, dir.path)
+		defer building.stop()
+		request.Segments, request.NextBuilt, err = building.planned, building.next, building.awaitFirst()
+	} else {
+		request.Segments, err = a.buildAll(ctx, dir.path)
+	}
+	if err != nil {
 		return err
 	}
-	if err := a.addMarker(dir.path); err != nil {
-		return diskProblem(err)
-	}
-	a.run.progress.begin(Uploading, 0, "")
 	if a.fit != nil {
 		if err := a.fit(); err != nil {
 			return err
 		}
 	}
-	request := publish.Request{Attempt: a.set.attempt, Segments: a.set.segments, Replaces: a.rewrite.names(), Nulls: a.nulls}
+	request.Nulls = a.nulls
 	adjust(&request)
 	if err := a.run.swapSparing(ctx, a.client, request, a.rewrite.spared); err != nil {
 		return err
@@ -76,6 +82,17 @@ func (a *assembly) publish(ctx context.Context, result *Result, adjust func(*pub
 	result.Segments, result.Replaced, result.Carried, result.Removed = a.set.names(), request.Replaces, a.carrier.carried, a.carrier.removed
 	result.Warnings, result.Verified = append(result.Warnings, a.carrier.warnings()...), true
 	return nil
+}
+
+func (a *assembly) buildAll(ctx context.Context, dir string) ([]publish.Segment, error) {
+	if err := a.set.build(ctx, dir); err != nil {
+		return nil, err
+	}
+	if err := a.addMarker(dir); err != nil {
+		return nil, diskProblem(err)
+	}
+	a.run.progress.begin(Uploading, 0, "")
+	return a.set.segments, nil
 }
 
 // addMarker adds a segment without rows when no other is left to record which inputs a backfill has taken rows from.

@@ -22,6 +22,8 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 	}
 	defer a.release()
 	a.fit = func() error { return l.fitTable(ctx, f.Spec) }
+	// An open entry bars all others from the segments that it replaces, so only an append opens one early.
+	a.overlaps = len(l.rewrite.segments) == 0
 	err = a.publish(ctx, result, func(request *publish.Request) { request.Again = l.Again || l.widensBackfill })
 	if errors.Is(err, publish.ErrAlreadyHeld) {
 		return errOvertaken

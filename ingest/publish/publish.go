@@ -38,6 +38,9 @@ const (
 type Request struct {
 	Attempt  Attempt
 	Segments []Segment
+	// NextBuilt is set if the Segments are still being built, and so have only a Name and Rows. It waits for one more
+	// to have its archive, which is then uploaded while the others are built.
+	NextBuilt func(ctx context.Context) (Segment, error)
 	// Replaces names segments that leave the table as Segments, which may be none, enter it. What they hold does not
 	// count as held.
 	Replaces []string

@@ -28,43 +28,67 @@ func (p *publication) deliver(ctx context.Context) error {
 
 // upload returns only when no upload is under way any more.
 func (p *publication) upload(ctx context.Context) error {
-	meter := &uploadMeter{report: p.report, sent: make([]int64, len(p.Segments))}
-	for _, segment := range p.Segments {
-		meter.total += segment.Bytes
-	}
-	p.report(Uploading, 0, meter.total)
+	meter := &uploadMeter{report: p.report, sent: map[string]int64{}}
 	defer meter.close()
-
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(parallelUploads)
-	for i, segment := range p.Segments {
-		if p.Deliver != nil && segment.Path == "" && segment.Fetch == nil {
-			continue
-		}
+	queue := make(chan Segment, len(p.Segments))
+	group.Go(func() error {
+		defer close(queue)
+		return p.enqueue(running, queue, meter)
+	})
+	for range parallelUploads {
 		group.Go(func() error {
-			if segment.Fetch != nil {
-				path, release, err := segment.Fetch(running)
-				if err != nil {
+			for segment := range queue {
+				if err := p.send(running, segment, meter); err != nil {
 					return err
 				}
-				defer release()
-				segment.Path = path
 			}
-			if err := p.checkStillOpen(running); err != nil {
-				return err
-			}
-			// An upload cut short leaves nothing, but one sent in full will be stored, and must be waited for.
-			sending, cancel := outlive(running, func() time.Duration {
-				if meter.sentOf(i) < segment.Bytes {
-					return 0
-				}
-				return p.patience.grace
-			})
-			defer cancel()
-			return p.client.UploadSegment(sending, p.table, segment.Path, func(bytes int64) { meter.set(i, bytes) })
+			return nil
 		})
 	}
 	return p.blameRival(ctx, group.Wait())
+}
+
+// enqueue passes on each segment that is to be uploaded from here, as soon as it has an archive.
+func (p *publication) enqueue(ctx context.Context, queue chan<- Segment, meter *uploadMeter) (err error) {
+	var total int64
+	for i, segment := range p.Segments {
+		if p.NextBuilt != nil {
+			if segment, err = p.NextBuilt(ctx); err != nil {
+				return err
+			}
+		}
+		if total += segment.Bytes; i == len(p.Segments)-1 {
+			meter.open(total)
+		}
+		if p.Deliver == nil || segment.Path != "" || segment.Fetch != nil {
+			queue <- segment
+		}
+	}
+	return nil
+}
+
+func (p *publication) send(ctx context.Context, segment Segment, meter *uploadMeter) error {
+	if segment.Fetch != nil {
+		path, release, err := segment.Fetch(ctx)
+		if err != nil {
+			return err
+		}
+		defer release()
+		segment.Path = path
+	}
+	if err := p.checkStillOpen(ctx); err != nil {
+		return err
+	}
+	// An upload cut short leaves nothing, but one sent in full will be stored, and must be waited for.
+	sending, cancel := outlive(ctx, func() time.Duration {
+		if meter.sentOf(segment.Name) < segment.Bytes {
+			return 0
+		}
+		return p.patience.grace
+	})
+	defer cancel()
+	return p.client.UploadSegment(sending, p.table, segment.Path, func(bytes int64) { meter.set(segment.Name, bytes) })
 }
 
 // blameRival replaces an error that only follows from someone's reverting the entry and deleting its segments.
@@ -78,35 +102,43 @@ func (p *publication) blameRival(ctx context.Context, err error) error {
 	return cmp.Or(ctx.Err(), err)
 }
 
-// uploadMeter adds up the progress of parallel uploads. It never goes back, although a retry starts from zero.
+// uploadMeter adds up the progress of parallel uploads. It never goes back, although a retry starts from zero. It is
+// silent until open, since the total is not known while segments are being built.
 type uploadMeter struct {
-	mutex       sync.Mutex
-	report      func(Step, int64, int64)
-	sent        []int64
-	done, total int64
-	reported    time.Time
-	closed      bool
+	mutex          sync.Mutex
+	report         func(Step, int64, int64)
+	sent           map[string]int64
+	done, total    int64
+	reported       time.Time
+	opened, closed bool
 }
 
 const reportEvery = 50 * time.Millisecond
 
-func (m *uploadMeter) set(i int, bytes int64) {
+func (m *uploadMeter) open(total int64) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.closed || bytes <= m.sent[i] {
+	m.total, m.opened = total, true
+	m.report(Uploading, m.done, m.total)
+}
+
+func (m *uploadMeter) set(segment string, bytes int64) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.closed || bytes <= m.sent[segment] {
 		return
 	}
-	m.done, m.sent[i] = m.done+bytes-m.sent[i], bytes
-	if m.done >= m.total || time.Since(m.reported) >= reportEvery {
+	m.done, m.sent[segment] = m.done+bytes-m.sent[segment], bytes
+	if m.opened && (m.done >= m.total || time.Since(m.reported) >= reportEvery) {
 		m.reported = time.Now()
 		m.report(Uploading, m.done, m.total)
 	}
 }
 
-func (m *uploadMeter) sentOf(i int) int64 {
+func (m *uploadMeter) sentOf(segment string) int64 {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	return m.sent[i]
+	return m.sent[segment]
 }
 
 // close silences the HTTP transport, which may still read a body after its request has failed.
