@@ -16,15 +16,6 @@ import (
 	"decant/wording"
 )
 
-type action int
-
-const (
-	listContainers action = iota
-	listBlobs
-	statBlob
-	getBlob
-)
-
 const checkAddress = "Check the account's name, and that the endpoint is its blob address."
 
 func notBlobs() error {
@@ -42,7 +33,7 @@ func signInFault(refusal *oauth2.RetrieveError, scrub connectors.Scrubber) error
 }
 
 // explain turns an error of the SDK into one for people. The SDK's own text is left out, since it may quote a signed address.
-func (s *store) explain(err error, what action, target string) error {
+func (s *store) explain(err error, what objectstore.Action, target string) error {
 	if signIn, ok := errors.AsType[*problem.Error](err); ok {
 		return signIn
 	}
@@ -56,14 +47,14 @@ func (s *store) explain(err error, what action, target string) error {
 		return objectstore.Unreachable(err, s.scrub)
 	case connectors.PassingStatus(reply.StatusCode):
 		return objectstore.Busy(reply.StatusCode)
-	case what == getBlob && objectstore.Gone(reply.StatusCode):
+	case what == objectstore.GetObject && objectstore.Gone(reply.StatusCode):
 		return objectstore.Changed(target)
 	}
 	code, detail, remedy := s.diagnose(reply, what, target)
 	return objectstore.Fault(code, s.scrub.Text(detail), remedy, nil)
 }
 
-func (s *store) diagnose(reply *azcore.ResponseError, what action, target string) (code problem.Code, detail, remedy string) {
+func (s *store) diagnose(reply *azcore.ResponseError, what objectstore.Action, target string) (code problem.Code, detail, remedy string) {
 	refused := reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden
 	missing := reply.StatusCode == http.StatusNotFound
 	switch {
@@ -78,17 +69,17 @@ func (s *store) diagnose(reply *azcore.ResponseError, what action, target string
 		return problem.Forbidden, fmt.Sprintf("These credentials do not cover %s (%s).", target, reply.ErrorCode), s.grant(what)
 	case refused || reply.ErrorCode == "InvalidAuthenticationInfo":
 		return problem.Unauthorized, fmt.Sprintf("Azure refused the credentials (%s).", reply.ErrorCode), s.renew()
-	case missing && what == statBlob:
+	case missing && what == objectstore.StatObject:
 		return problem.NotFound, "There is no blob " + target + ".", "Check the path."
-	case missing && what == listBlobs:
+	case missing && what == objectstore.ListObjects:
 		return problem.NotFound, "The container of " + target + " does not exist.", "Check its spelling, and the account."
 	}
 	return problem.Invalid, fmt.Sprintf("The request for %s was refused (HTTP %d, %s).", target, reply.StatusCode, wording.Clip(reply.ErrorCode, 100)), checkAddress
 }
 
-func (s *store) grant(what action) string {
+func (s *store) grant(what objectstore.Action) string {
 	switch {
-	case what == listContainers:
+	case what == objectstore.ListBuckets:
 		return "Enter a container in the connection."
 	case s.way == bySAS:
 		return "Make a token for blobs with the permissions Read and List, valid from this server's address."

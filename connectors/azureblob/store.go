@@ -26,15 +26,6 @@ type store struct {
 	scrub connectors.Scrubber
 }
 
-func address(containerName, key string) string { return scheme + "://" + containerName + "/" + key }
-
-func optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
-
 func orZero[T any](pointer *T) (value T) {
 	if pointer != nil {
 		value = *pointer
@@ -48,9 +39,9 @@ func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing,
 	}
 	ctx, cancel := context.WithTimeout(ctx, listTime)
 	defer cancel()
-	page, err := s.api.NewListContainersPager(&service.ListContainersOptions{Marker: optional(token)}).NextPage(ctx)
+	page, err := s.api.NewListContainersPager(&service.ListContainersOptions{Marker: connectors.Optional(token)}).NextPage(ctx)
 	if err != nil {
-		return objectstore.Listing{}, s.explain(err, listContainers, "the account's containers")
+		return objectstore.Listing{}, s.explain(err, objectstore.ListBuckets, "the account's containers")
 	}
 	if page.ServiceEndpoint == nil {
 		return objectstore.Listing{}, notBlobs()
@@ -67,7 +58,7 @@ func (s *store) List(ctx context.Context, query objectstore.Query) (objectstore.
 	defer cancel()
 	blobs, next, err := s.listPage(ctx, query)
 	if err != nil {
-		return objectstore.Listing{}, s.explain(err, listBlobs, address(query.Bucket, query.Prefix))
+		return objectstore.Listing{}, s.explain(err, objectstore.ListObjects, objectstore.Address(scheme, query.Bucket, query.Prefix))
 	}
 	// Any other XML would pass for an empty container.
 	if blobs == nil {
@@ -90,7 +81,7 @@ func (s *store) List(ctx context.Context, query objectstore.Query) (objectstore.
 
 func (s *store) listPage(ctx context.Context, query objectstore.Query) (*container.BlobHierarchyListSegment, *string, error) {
 	client, include := s.api.NewContainerClient(query.Bucket), container.ListBlobsInclude{Metadata: true}
-	prefix, marker, limit := optional(query.Prefix), optional(query.Token), new(int32(query.Limit))
+	prefix, marker, limit := connectors.Optional(query.Prefix), connectors.Optional(query.Token), new(int32(query.Limit))
 	if query.Shallow {
 		page, err := client.NewListBlobsHierarchyPager("/", &container.ListBlobsHierarchyOptions{Include: include, Prefix: prefix, Marker: marker, MaxResults: limit}).NextPage(ctx)
 		return page.Segment, page.NextMarker, err
@@ -118,7 +109,7 @@ func bareETag(etag *azcore.ETag) string { return strings.Trim(string(orZero(etag
 func (s *store) Stat(ctx context.Context, bucket, key string) (objectstore.Object, error) {
 	reply, err := s.api.NewContainerClient(bucket).NewBlobClient(key).GetProperties(ctx, nil)
 	if err != nil {
-		return objectstore.Object{}, s.explain(err, statBlob, address(bucket, key))
+		return objectstore.Object{}, s.explain(err, objectstore.StatObject, objectstore.Address(scheme, bucket, key))
 	}
 	return objectstore.Object{
 		Bucket: bucket, Key: key, Version: bareETag(reply.ETag), Size: orZero(reply.ContentLength),
@@ -127,13 +118,13 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (objectstore.Objec
 }
 
 func (s *store) Get(ctx context.Context, object objectstore.Object, offset, length int64) (io.ReadCloser, error) {
-	name := address(object.Bucket, object.Key)
+	name := objectstore.Address(scheme, object.Bucket, object.Key)
 	reply, err := s.api.NewContainerClient(object.Bucket).NewBlobClient(object.Key).DownloadStream(ctx, &blob.DownloadStreamOptions{
 		Range:            blob.HTTPRange{Offset: offset, Count: length},
 		AccessConditions: &blob.AccessConditions{ModifiedAccessConditions: &blob.ModifiedAccessConditions{IfMatch: new(azcore.ETag(`"` + object.Version + `"`))}},
 	})
 	if err != nil {
-		return nil, s.explain(err, getBlob, name)
+		return nil, s.explain(err, objectstore.GetObject, name)
 	}
 	err = objectstore.CheckRange(name, object, offset, orZero(reply.ContentRange), orZero(reply.ContentLength))
 	if bareETag(reply.ETag) != object.Version {

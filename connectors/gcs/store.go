@@ -30,8 +30,6 @@ type store struct {
 	scrub     connectors.Scrubber
 }
 
-func address(bucket, key string) string { return scheme + "://" + bucket + "/" + key }
-
 // options adds those of the query parameters, given as names and values, that are not empty.
 func (s *store) options(parameters ...string) []googleapi.CallOption {
 	parameters = append(parameters, "userProject", s.values[keyPayer])
@@ -53,7 +51,7 @@ func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing,
 	defer cancel()
 	page, err := s.api.Buckets.List(s.values[keyProject]).Fields("kind,nextPageToken,items/name").Context(ctx).Do(s.options("pageToken", token)...)
 	if err != nil {
-		return objectstore.Listing{}, s.explain(err, listBuckets, "the buckets of project "+s.values[keyProject])
+		return objectstore.Listing{}, s.explain(err, objectstore.ListBuckets, "the buckets of project "+s.values[keyProject])
 	}
 	if page.Kind != "storage#buckets" {
 		return objectstore.Listing{}, notStorage()
@@ -75,7 +73,7 @@ func (s *store) List(ctx context.Context, query objectstore.Query) (objectstore.
 	// After is ignored: a page token holds only with the startOffset that it came from, which later queries lack.
 	page, err := call.Context(ctx).Do(s.options("prefix", query.Prefix, "pageToken", query.Token)...)
 	if err != nil {
-		return objectstore.Listing{}, s.explain(err, listObjects, address(query.Bucket, query.Prefix))
+		return objectstore.Listing{}, s.explain(err, objectstore.ListObjects, objectstore.Address(scheme, query.Bucket, query.Prefix))
 	}
 	// Any other JSON would pass for an empty bucket.
 	if page.Kind != "storage#objects" {
@@ -98,7 +96,7 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (objectstore.Objec
 	defer cancel()
 	item, err := s.api.Objects.Get(bucket, key).Fields(objectFields).Context(ctx).Do(s.options()...)
 	if err != nil {
-		return objectstore.Object{}, s.explain(err, statObject, address(bucket, key))
+		return objectstore.Object{}, s.explain(err, objectstore.StatObject, objectstore.Address(scheme, bucket, key))
 	}
 	if item.Name != key {
 		return objectstore.Object{}, notStorage()
@@ -107,12 +105,12 @@ func (s *store) Stat(ctx context.Context, bucket, key string) (objectstore.Objec
 }
 
 func (s *store) Get(ctx context.Context, object objectstore.Object, offset, length int64) (io.ReadCloser, error) {
-	name := address(object.Bucket, object.Key)
+	name := objectstore.Address(scheme, object.Bucket, object.Key)
 	call := s.api.Objects.Get(object.Bucket, object.Key).Context(ctx)
 	call.Header().Set("Range", fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))
 	reply, err := call.Download(s.options("ifGenerationMatch", object.Version)...)
 	if err != nil {
-		return nil, s.explain(err, getObject, name)
+		return nil, s.explain(err, objectstore.GetObject, name)
 	}
 	err = objectstore.CheckRange(name, object, offset, reply.Header.Get("Content-Range"), reply.ContentLength)
 	if generation := reply.Header.Get("X-Goog-Generation"); generation != "" && generation != object.Version {

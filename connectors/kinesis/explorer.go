@@ -44,7 +44,7 @@ func open(_ context.Context, values connectors.Values, env connectors.Environmen
 	}
 	// The client is made from options alone: the SDK's shared configuration would read the server's environment.
 	api := kinesis.New(kinesis.Options{
-		Region: values[amazon.KeyRegion], BaseEndpoint: amazon.Optional(values[amazon.KeyEndpoint]),
+		Region: values[amazon.KeyRegion], BaseEndpoint: connectors.Optional(values[amazon.KeyEndpoint]),
 		Credentials: credentials, HTTPClient: client, Retryer: aws.NopRetryer{},
 	})
 	return &explorer{api: api, client: client, values: values, externalID: env.ExternalID}, nil
@@ -101,7 +101,7 @@ func (e *explorer) Explore(ctx context.Context, path, pageToken string) (connect
 
 func (e *explorer) listStreams(ctx context.Context, after string) (*kinesis.ListStreamsOutput, error) {
 	out, err := send(ctx, e, request{action: listStreams}, e.api.ListStreams,
-		&kinesis.ListStreamsInput{Limit: aws.Int32(pageSize), ExclusiveStartStreamName: amazon.Optional(after)})
+		&kinesis.ListStreamsInput{Limit: aws.Int32(pageSize), ExclusiveStartStreamName: connectors.Optional(after)})
 	if err == nil && out.HasMoreStreams == nil {
 		return nil, notKinesis(http.StatusOK)
 	}

@@ -21,7 +21,7 @@ type Source struct {
 	Backoff connectors.Backoff
 }
 
-func (s Source) name(bucket, key string) string { return s.Scheme + "://" + bucket + "/" + key }
+func (s Source) name(bucket, key string) string { return Address(s.Scheme, bucket, key) }
 
 func (s Source) list(ctx context.Context, query Query) (listing Listing, err error) {
 	err = s.Backoff.Retry(ctx, func() error {

@@ -25,6 +25,21 @@ type Store interface {
 	Get(ctx context.Context, object Object, offset, length int64) (io.ReadCloser, error)
 }
 
+// Action is what a request asked of a Store, for the wording of its failure.
+type Action int
+
+// The actions. SignIn is the request for credentials that some ways of signing in make first.
+const (
+	ListBuckets Action = iota
+	ListObjects
+	StatObject
+	GetObject
+	SignIn
+)
+
+// Address returns the name of a key or prefix, as in s3://bucket/key.
+func Address(scheme, bucket, key string) string { return scheme + "://" + bucket + "/" + key }
+
 // Query asks for the keys that start with Prefix.
 type Query struct {
 	Bucket, Prefix string

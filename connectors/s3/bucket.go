@@ -82,7 +82,7 @@ func (b *Bucket) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return problem.New(problem.CodeOf(err), "Decant cannot use its file store at %s. %s", address(b.name, b.prefix), err).Because(err)
+	return problem.New(problem.CodeOf(err), "Decant cannot use its file store at %s. %s", objectstore.Address(Kind, b.name, b.prefix), err).Because(err)
 }
 
 // write sends a request that changes the bucket and is safe to repeat.
@@ -91,7 +91,7 @@ func (b *Bucket) write(ctx context.Context, key string, call func(context.Contex
 	return connectors.Retry(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, writeTime)
 		defer cancel()
-		err := s.send(ctx, request{action: statObject, bucket: b.name, target: address(b.name, key)}, func(inRegion func(*awss3.Options)) error {
+		err := s.send(ctx, request{action: objectstore.StatObject, bucket: b.name, target: objectstore.Address(Kind, b.name, key)}, func(inRegion func(*awss3.Options)) error {
 			return call(ctx, s.api, inRegion)
 		})
 		if problem.CodeOf(err) == problem.Forbidden {
@@ -112,7 +112,7 @@ func (b *Bucket) Open(ctx context.Context, key filestore.Key) (filestore.Content
 	})
 	if problem.CodeOf(err) == problem.NotFound {
 		return nil, problem.New(problem.NotFound, "A stored file is missing from %s. Check that the server and every worker use the same file store.",
-			address(b.name, b.prefix)).Because(err)
+			objectstore.Address(Kind, b.name, b.prefix)).Because(err)
 	}
 	if err != nil {
 		return nil, b.explain(err)

@@ -17,19 +17,9 @@ import (
 	"decant/wording"
 )
 
-type action int
-
-const (
-	listBuckets action = iota
-	listObjects
-	statObject
-	getObject
-	assumeRole
-)
-
 // request is what was asked for, in the words of an error message.
 type request struct {
-	action         action
+	action         objectstore.Action
 	bucket, target string
 	anonymous      bool
 }
@@ -72,7 +62,7 @@ func explain(err error, what request, scrubber connectors.Scrubber) error {
 	if r.status == 0 {
 		return objectstore.Unreachable(err, scrubber)
 	}
-	if what.action == getObject && objectstore.Gone(r.status) {
+	if what.action == objectstore.GetObject && objectstore.Gone(r.status) {
 		return objectstore.Changed(what.target)
 	}
 	code, detail, remedy := diagnose(r, what)
@@ -112,7 +102,7 @@ func diagnose(r reply, what request) (code problem.Code, detail, remedy string) 
 		return problem.Unauthorized, "The store refused the credentials.", "Check the keys and the endpoint."
 	case r.status == http.StatusForbidden || r.status == http.StatusUnauthorized:
 		return diagnoseRefusal(r, what)
-	case what.action == statObject && r.status == http.StatusNotFound:
+	case what.action == objectstore.StatObject && r.status == http.StatusNotFound:
 		return problem.NotFound, "There is no object " + what.target + ".", "Check the path."
 	case r.status < http.StatusMultipleChoices:
 		return problem.Unavailable, "The reply about " + what.target + " broke off, or is not that of S3.", "Try again. " + checkEndpoint
@@ -125,14 +115,14 @@ func diagnose(r reply, what request) (code problem.Code, detail, remedy string) 
 
 func diagnoseRefusal(r reply, what request) (code problem.Code, detail, remedy string) {
 	switch {
-	case what.action == assumeRole:
+	case what.action == objectstore.SignIn:
 		return problem.Unauthorized, "The role " + what.target + " could not be assumed.",
 			"Check its ARN, and that its trust policy names this identity and your team's external ID."
 	case what.anonymous:
 		return problem.Forbidden, what.target + " is not open to the public.", "Sign in with access keys or a role, or give the full path of a public file."
-	case what.action == listBuckets:
+	case what.action == objectstore.ListBuckets:
 		return problem.Forbidden, "These credentials may not list buckets.", "Enter a bucket in the connection, or allow s3:ListAllMyBuckets."
-	case what.action == listObjects:
+	case what.action == objectstore.ListObjects:
 		return problem.Forbidden, "These credentials may not list " + what.target + ".", "Allow s3:ListBucket on the bucket, for that prefix."
 	case strings.Contains(strings.ToLower(r.code+r.message), "kms"):
 		return problem.Forbidden, "These credentials may not decrypt " + what.target + ".", "Allow kms:Decrypt on the key that encrypts it."

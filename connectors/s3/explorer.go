@@ -28,7 +28,7 @@ func open(_ context.Context, values connectors.Values, env connectors.Environmen
 	// The client is made from options alone: the SDK's shared configuration would read the server's environment.
 	options := awss3.Options{
 		Region:                      values[keyRegion],
-		BaseEndpoint:                amazon.Optional(values[keyEndpoint]),
+		BaseEndpoint:                connectors.Optional(values[keyEndpoint]),
 		UsePathStyle:                values[keyAddressing] == "path" || values[keyAddressing] == "auto" && values[keyEndpoint] != "",
 		HTTPClient:                  client,
 		Retryer:                     aws.NopRetryer{},
@@ -47,7 +47,7 @@ func credentialsFor(values connectors.Values, env connectors.Environment, client
 		return nil, nil
 	}
 	return amazon.Credentials(values, env, client, func(err error, scrubber connectors.Scrubber) error {
-		return explain(err, request{action: assumeRole, target: values[keyRoleARN]}, scrubber)
+		return explain(err, request{action: objectstore.SignIn, target: values[keyRoleARN]}, scrubber)
 	})
 }
 
@@ -75,7 +75,7 @@ func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []c
 func (e *explorer) endpoint(ctx context.Context, bucket string) (connectors.Endpoint, error) {
 	options := e.store.api.Options()
 	resolved, err := options.EndpointResolverV2.ResolveEndpoint(ctx, awss3.EndpointParameters{
-		Bucket: amazon.Optional(bucket), Region: new(e.store.region(bucket)), Endpoint: options.BaseEndpoint, ForcePathStyle: &options.UsePathStyle,
+		Bucket: connectors.Optional(bucket), Region: new(e.store.region(bucket)), Endpoint: options.BaseEndpoint, ForcePathStyle: &options.UsePathStyle,
 	})
 	return connectors.Endpoint{URL: &resolved.URI, Roots: connectors.RootsWith(e.store.values[keyAuthority])}, err
 }

@@ -67,8 +67,6 @@ func (s *store) send(ctx context.Context, what request, call func(inRegion func(
 	return nil
 }
 
-func address(bucket, key string) string { return Kind + "://" + bucket + "/" + key }
-
 func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing, error) {
 	if s.credentials == nil {
 		return objectstore.Listing{}, objectstore.Fault(problem.Forbidden, "Public buckets cannot be listed.", "Enter the bucket's name in the connection.", nil)
@@ -76,8 +74,8 @@ func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing,
 	ctx, cancel := context.WithTimeout(ctx, listTime)
 	defer cancel()
 	var out *awss3.ListBucketsOutput
-	err := s.send(ctx, request{action: listBuckets, target: "the list of buckets"}, func(inRegion func(*awss3.Options)) (err error) {
-		out, err = s.api.ListBuckets(ctx, &awss3.ListBucketsInput{ContinuationToken: amazon.Optional(token), MaxBuckets: aws.Int32(bucketPageSize)}, inRegion)
+	err := s.send(ctx, request{action: objectstore.ListBuckets, target: "the list of buckets"}, func(inRegion func(*awss3.Options)) (err error) {
+		out, err = s.api.ListBuckets(ctx, &awss3.ListBucketsInput{ContinuationToken: connectors.Optional(token), MaxBuckets: aws.Int32(bucketPageSize)}, inRegion)
 		return err
 	})
 	if err != nil {
@@ -96,7 +94,7 @@ func (s *store) Buckets(ctx context.Context, token string) (objectstore.Listing,
 func (s *store) List(ctx context.Context, query objectstore.Query) (objectstore.Listing, error) {
 	input := &awss3.ListObjectsV2Input{
 		Bucket: &query.Bucket, Prefix: &query.Prefix, MaxKeys: aws.Int32(int32(query.Limit)),
-		ContinuationToken: amazon.Optional(query.Token), StartAfter: amazon.Optional(query.After),
+		ContinuationToken: connectors.Optional(query.Token), StartAfter: connectors.Optional(query.After),
 		// XML cannot carry every character that a key can.
 		EncodingType:             types.EncodingTypeUrl,
 		OptionalObjectAttributes: []types.OptionalObjectAttributes{types.OptionalObjectAttributesRestoreStatus},
@@ -107,7 +105,7 @@ func (s *store) List(ctx context.Context, query objectstore.Query) (objectstore.
 	ctx, cancel := context.WithTimeout(ctx, listTime)
 	defer cancel()
 	var out *awss3.ListObjectsV2Output
-	what := request{action: listObjects, bucket: query.Bucket, target: address(query.Bucket, query.Prefix)}
+	what := request{action: objectstore.ListObjects, bucket: query.Bucket, target: objectstore.Address(Kind, query.Bucket, query.Prefix)}
 	err := s.send(ctx, what, func(inRegion func(*awss3.Options)) (err error) {
 		out, err = s.api.ListObjectsV2(ctx, input, inRegion)
 		return err
@@ -162,7 +160,7 @@ func bareETag(etag *string) string {
 
 func (s *store) Stat(ctx context.Context, bucket, key string) (objectstore.Object, error) {
 	var out *awss3.HeadObjectOutput
-	err := s.send(ctx, request{action: statObject, bucket: bucket, target: address(bucket, key)}, func(inRegion func(*awss3.Options)) (err error) {
+	err := s.send(ctx, request{action: objectstore.StatObject, bucket: bucket, target: objectstore.Address(Kind, bucket, key)}, func(inRegion func(*awss3.Options)) (err error) {
 		out, err = s.api.HeadObject(ctx, &awss3.HeadObjectInput{Bucket: &bucket, Key: &key}, inRegion)
 		return err
 	})
@@ -178,7 +176,7 @@ func (s *store) Get(ctx context.Context, object objectstore.Object, offset, leng
 		input.IfMatch = new(`"` + object.Version + `"`)
 	}
 	var out *awss3.GetObjectOutput
-	what := request{action: getObject, bucket: object.Bucket, target: address(object.Bucket, object.Key)}
+	what := request{action: objectstore.GetObject, bucket: object.Bucket, target: objectstore.Address(Kind, object.Bucket, object.Key)}
 	err := s.send(ctx, what, func(inRegion func(*awss3.Options)) (err error) {
 		out, err = s.api.GetObject(ctx, input, inRegion)
 		return err
@@ -195,7 +193,7 @@ func (s *store) Get(ctx context.Context, object objectstore.Object, offset, leng
 
 // checkRange does not rely on the store to have heeded If-Match or Range.
 func checkRange(out *awss3.GetObjectOutput, object objectstore.Object, offset int64) error {
-	name := address(object.Bucket, object.Key)
+	name := objectstore.Address(Kind, object.Bucket, object.Key)
 	changed := false
 	if strings.HasPrefix(object.Version, untagged) {
 		changed = out.LastModified != nil && out.LastModified.Unix() != object.Modified.Unix()

@@ -74,7 +74,7 @@ func ambient(values connectors.Values) aws.CredentialsProvider {
 
 func assumed(base aws.CredentialsProvider, values connectors.Values, env connectors.Environment, client *http.Client, explain ExplainRole) aws.CredentialsProvider {
 	role := stscreds.NewAssumeRoleProvider(stsClient(base, values, client), values[KeyRoleARN], func(o *stscreds.AssumeRoleOptions) {
-		o.RoleSessionName, o.ExternalID, o.Duration = "decant", Optional(env.ExternalID), time.Hour
+		o.RoleSessionName, o.ExternalID, o.Duration = "decant", connectors.Optional(env.ExternalID), time.Hour
 	})
 	return cached(func(ctx context.Context) (aws.Credentials, error) {
 		own, err := base.Retrieve(ctx)
@@ -92,7 +92,7 @@ func assumed(base aws.CredentialsProvider, values connectors.Values, env connect
 func stsClient(signer aws.CredentialsProvider, values connectors.Values, client *http.Client) *sts.Client {
 	return sts.New(sts.Options{
 		Region:       values[KeyRegion],
-		BaseEndpoint: Optional(cmp.Or(values[KeySTSEndpoint], values[KeyEndpoint])),
+		BaseEndpoint: connectors.Optional(cmp.Or(values[KeySTSEndpoint], values[KeyEndpoint])),
 		Credentials:  signer,
 		HTTPClient:   client,
 		Retryer:      aws.NopRetryer{},
@@ -118,14 +118,6 @@ func Identity(values connectors.Values) string {
 // HTTPClient follows no redirect: a signature holds for one host, and a session token must go to no other.
 func HTTPClient(values connectors.Values) *http.Client {
 	return connectors.WithoutRedirects(connectors.Endpoint{Roots: connectors.RootsWith(values[KeyAuthority])}.Transport())
-}
-
-// Optional returns nil for empty text, as the SDK wants.
-func Optional(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }
 
 // Signer fetches the credentials that will sign a request, so that a failure to get them keeps its own explanation.
