@@ -13,6 +13,8 @@ type Connector struct {
 	Files  bool `json:"files"`
 	Rows   bool `json:"rows"`
 	Stream bool `json:"stream"`
+	// Versioned says that they are VersionedSources.
+	Versioned bool `json:"versioned,omitempty"`
 	// Connectionless marks a kind that has no connections, since its data is sent to Decant.
 	Connectionless bool `json:"connectionless,omitempty"`
 	// Shares says that they are Sharers.

@@ -19,6 +19,9 @@ type Tally struct {
 	Complete bool `json:"complete"`
 	// First has the names of the first few.
 	First []string `json:"first"`
+	// Version and Rows are those of a VersionedSource's Snapshot. Rows is nil if it is not known.
+	Version string `json:"version,omitempty"`
+	Rows    *int64 `json:"rows,omitempty"`
 }
 
 // CountLimits bounds a Count. Each zero field has a default: 100,000 files and 3 seconds.
@@ -28,7 +31,19 @@ type CountLimits struct {
 }
 
 // Count tallies a selection until it ends or a limit is reached, which is quick enough to follow a person's typing.
+// A table's log must be read to its end, so the limits do not apply to a VersionedSource.
 func Count(ctx context.Context, source FileSource, selection Selection, limits CountLimits) (Tally, error) {
+	if versioned, ok := source.(VersionedSource); ok {
+		snapshot, err := versioned.Snapshot(ctx, selection)
+		if err != nil {
+			return Tally{}, err
+		}
+		tally := Tally{First: []string{}, Complete: true, Version: snapshot.Version, Rows: snapshot.Rows}
+		for _, file := range snapshot.Files {
+			tally.add(file)
+		}
+		return tally, nil
+	}
 	limited, cancel := context.WithTimeout(ctx, cmp.Or(limits.Time, 3*time.Second))
 	defer cancel()
 	tally := Tally{First: []string{}}
@@ -43,15 +58,19 @@ func Count(ctx context.Context, source FileSource, selection Selection, limits C
 		case tally.Files == cmp.Or(limits.Files, 100_000):
 			return tally, nil
 		}
-		tally.Files++
-		tally.Bytes += file.Size
-		if file.Archived {
-			tally.Archived++
-		}
-		if len(tally.First) < SampleFiles {
-			tally.First = append(tally.First, file.Name)
-		}
+		tally.add(file)
 	}
 	tally.Complete = true
 	return tally, nil
+}
+
+func (t *Tally) add(file File) {
+	t.Files++
+	t.Bytes += file.Size
+	if file.Archived {
+		t.Archived++
+	}
+	if len(t.First) < SampleFiles {
+		t.First = append(t.First, file.Name)
+	}
 }

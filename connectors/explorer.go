@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"decant/batch"
+	"decant/formats"
 )
 
 // DataSourceExplorer is an open connection to a source. It is safe for concurrent use. Its errors are problem errors
@@ -53,6 +54,8 @@ type File struct {
 	Archived bool
 	// Open gives this version's bytes, for as long as the context lives. Reads fail with a Conflict once the file has changed.
 	Open func(context.Context) (Content, error)
+	// Decode, if set, turns the content into records, because the bytes alone do not say what the rows are.
+	Decode func(context.Context, formats.File) (formats.Reader, error)
 }
 
 // Content is an open File. It is safe for concurrent use.

@@ -93,7 +93,9 @@ func (s *site) sizeSelection(c echo.Context) error {
 	case err != nil || selection == connectors.Selection{}:
 	case connector.Files:
 		tally, err = s.service.CountFiles(ctx, actor(c), source.Connection, selection)
-		text = web.TallyText(tally)
+		if text = web.TallyText(tally); connector.Versioned {
+			tally.First = nil // their names say nothing to a person
+		}
 	default:
 		var description connectors.Description
 		description, err = s.service.DescribeRows(ctx, actor(c), source.Connection, selection)

@@ -24,6 +24,8 @@ type Follow struct {
 	Remove []string
 	// RemoveOthers leaves only the given inputs' rows in the table.
 	RemoveOthers bool
+	// RowsMove says that the source moves rows from one input to another, as a compaction does.
+	RowsMove bool
 }
 
 // VersionFingerprint returns the fingerprint of one version of a named file. It starts with a key for the name, because
@@ -74,7 +76,7 @@ func (f *Follow) masks(holdings []publish.Holding, inputs []Input) map[string]pu
 	masks := map[string]publish.Spans{}
 	for _, input := range inputs {
 		spans := byKey[nameKey(input.Name)]
-		if f.RemoveOthers {
+		if f.RemoveOthers || f.RowsMove {
 			spans = all
 		}
 		if len(spans) > 0 {

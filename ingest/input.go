@@ -29,6 +29,8 @@ type Input struct {
 	// Fingerprint changes whenever the content does. When it is empty, Build and Load compute it.
 	Fingerprint string
 	Open        func(context.Context) (File, error)
+	// Decode, if set, gives the content's records in place of the reader for its format.
+	Decode func(context.Context, formats.File) (formats.Reader, error)
 	// Spooled says that the content is a table's rows, as package spool writes them.
 	Spooled bool
 	// Stored or Version lets another worker read the input: its key in the file store, or its version in the run's source.
@@ -36,7 +38,10 @@ type Input struct {
 	Version string
 }
 
-func (in Input) reader(file File, options dataset.Reader, tempDir string) (formats.Reader, error) {
+func (in Input) reader(ctx context.Context, file File, options dataset.Reader, tempDir string) (formats.Reader, error) {
+	if in.Decode != nil {
+		return in.Decode(ctx, file)
+	}
 	if in.Spooled {
 		return spool.NewReader(io.NewSectionReader(file, 0, file.Size())), nil
 	}

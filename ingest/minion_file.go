@@ -43,7 +43,7 @@ func readStart(ctx context.Context, input Input, options dataset.Reader, tempDir
 		return nil, err
 	}
 	defer func() { err = cmp.Or(file.Close(), err) }()
-	reader, err := input.reader(file, options, tempDir)
+	reader, err := input.reader(ctx, file, options, tempDir)
 	if err != nil {
 		return nil, err
 	}

@@ -117,7 +117,7 @@ func (d *delegation) firstReject(ctx context.Context, input *minionFile) (string
 		return "", err
 	}
 	defer file.Close()
-	reader, err := input.reader(file, d.draft.Reader, d.TempDir)
+	reader, err := input.reader(ctx, file, d.draft.Reader, d.TempDir)
 	if err != nil {
 		return "", err
 	}

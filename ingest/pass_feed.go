@@ -141,7 +141,7 @@ func (l *lane) open(ctx context.Context, index int) (_ *openInput, err error) {
 	if in.file, err = in.Open(ctx); err != nil {
 		return nil, err
 	}
-	if in.reader, err = in.Input.reader(&watchedFile{File: in.file, ctx: ctx, report: in.count}, l.spec.Reader, l.tempDir); err != nil {
+	if in.reader, err = in.Input.reader(ctx, &watchedFile{File: in.file, ctx: ctx, report: in.count}, l.spec.Reader, l.tempDir); err != nil {
 		return nil, cmp.Or(in.file.Close(), err)
 	}
 	return in, nil

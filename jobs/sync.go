@@ -37,6 +37,7 @@ func (w *Worker) sync(ctx context.Context, a *attempt, client *pinot.Client, spe
 	}
 	return &store.RunResult{Result: *result.Result, Sync: &store.SyncSummary{
 		UpToDate: result.UpToDate, NewFiles: result.NewFiles, ChangedFiles: result.ChangedFiles, DeletedFiles: result.DeletedFiles, Cursor: result.Cursor,
+		Version: result.Version,
 	}}, err
 }
 

@@ -119,7 +119,11 @@ func (s *Service) nameAfterSource(ctx context.Context, actor Actor, before, afte
 func (s *Service) sourceStem(ctx context.Context, draft Draft) string {
 	connection, _ := s.db.Connection(ctx, draft.TeamID, draft.Spec.Source.Connection)
 	selected := draft.Spec.Source.Path
-	if connector, _ := s.Registry().Lookup(connection.Kind); connector.Rows {
+	connector, _ := s.Registry().Lookup(connection.Kind)
+	if connector.Versioned {
+		selected, _ = connectors.SplitVersion(selected)
+	}
+	if connector.Rows || connector.Versioned && !strings.Contains(selected, "/") {
 		return cmp.Or(selected[strings.LastIndex(selected, ".")+1:], "query")
 	}
 	for _, part := range slices.Backward(strings.Split(selected, "/")) {

@@ -126,6 +126,8 @@ type SyncSummary struct {
 	DeletedFiles int  `json:"deleted_files"`
 	// Cursor is the greatest value that has been loaded, if the dataset has a cursor.
 	Cursor string `json:"cursor,omitempty"`
+	// Version is the one that the table now equals, if the source has versions.
+	Version string `json:"version,omitempty"`
 }
 
 // MayHavePublished reports whether the run's rows may be in the table after so many attempts that did not finish it. A

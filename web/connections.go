@@ -122,7 +122,7 @@ func kindLabel(kinds connectors.Registry, kind string) string {
 }
 
 func kindIcon(connector connectors.Connector) string {
-	if connector.Files {
+	if connector.Files && !connector.Versioned {
 		return "folder"
 	}
 	return "table"
@@ -133,6 +133,7 @@ func stageName(stage connectors.Stage) string {
 		{string(connectors.ResolveName), "Find the host"}, {string(connectors.OpenPort), "Reach its port"}, {string(connectors.TLS), "Agree on TLS"},
 		{string(connectors.Login), "Sign in"}, {string(connectors.List), "List"}, {string(connectors.Read), "Read"},
 		{string(connectors.Brokers), "Reach each broker"}, {string(connectors.SchemaRegistry), "Schema Registry"}, {string(connectors.Pinot), "From Pinot"},
+		{"prerequisites", "Prerequisites"}, {"kafka", "Kafka"}, {"connect", "Kafka Connect"},
 	}, string(stage))
 }
 

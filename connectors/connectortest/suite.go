@@ -40,6 +40,10 @@ type Subject struct {
 	// ReplaceFile, if set, gives a file of such a selection new content.
 	ReplaceFile func(t *testing.T, selection connectors.Selection, name string, content []byte)
 
+	// PutTable is required of a VersionedSource, in place of PutFiles. It makes a new table with a column "id" and returns
+	// its path, and some of its versions in their order, ending with the latest. The second only appends to the first.
+	PutTable func(t *testing.T) (path string, versions []TableVersion)
+
 	// PutRows is required of a RowSource. It makes a new table whose whole-number column "id", in either case, holds
 	// 1 to count. It may have other columns: each that can be a cursor is tried as one, so those must never be null
 	// and never fall as id grows.
@@ -56,7 +60,9 @@ type Subject struct {
 
 // Run runs the suite.
 func Run(t *testing.T, subject Subject) {
-	require.Equal(t, subject.Connector.Files, subject.PutFiles != nil, "a source of files needs PutFiles")
+	plainFiles := subject.Connector.Files && !subject.Connector.Versioned
+	require.Equal(t, plainFiles, subject.PutFiles != nil, "a source of files needs PutFiles")
+	require.Equal(t, subject.Connector.Versioned, subject.PutTable != nil, "a source with versions needs PutTable")
 	require.Equal(t, subject.Connector.Rows, subject.PutRows != nil, "a source of rows needs PutRows")
 	require.Equal(t, subject.Connector.Stream, subject.NewStream != nil, "a source of messages needs NewStream")
 	t.Run("Declaration", func(t *testing.T) { assert.Empty(t, DeclarationFaults(subject.Connector)) })
@@ -70,10 +76,13 @@ func Run(t *testing.T, subject Subject) {
 		{"ClosedPort", subject.At != nil, subject.closedPort},
 		{"Paging", subject.Crowded != nil, subject.paging},
 		{"Cancel", true, subject.cancel},
-		{"FileListing", subject.Connector.Files, subject.fileListing},
-		{"NoFiles", subject.Connector.Files, subject.noFiles},
-		{"RangedReads", subject.Connector.Files, subject.rangedReads},
+		{"FileListing", plainFiles, subject.fileListing},
+		{"NoFiles", plainFiles, subject.noFiles},
+		{"RangedReads", plainFiles, subject.rangedReads},
 		{"ChangeMeanwhile", subject.ReplaceFile != nil, subject.changeMeanwhile},
+		{"EachVersion", subject.Connector.Versioned, subject.eachVersion},
+		{"AppendKeepsFiles", subject.Connector.Versioned, subject.appendKeepsFiles},
+		{"MissingTable", subject.Connector.Versioned, subject.missingTable},
 		{"ExactRows", subject.Connector.Rows, subject.exactRows},
 		{"NoRows", subject.Connector.Rows, subject.noRows},
 		{"Cursor", subject.Connector.Rows, subject.cursor},
@@ -111,6 +120,10 @@ func (s Subject) connect(t *testing.T, values connectors.Values) connectors.Data
 }
 
 func (s Subject) seed(t *testing.T) connectors.Selection {
+	if s.Connector.Versioned {
+		path, _ := s.PutTable(t)
+		return connectors.Selection{Path: path}
+	}
 	if s.Connector.Files {
 		return s.PutFiles(t, map[string][]byte{"a.csv": []byte("id\n1\n")})
 	}
@@ -151,6 +164,8 @@ func (s Subject) stagedTest(t *testing.T) {
 	selection := s.seed(t)
 	explorer := s.open(t)
 	_, files := explorer.(connectors.FileSource)
+	_, versioned := explorer.(connectors.VersionedSource)
+	assert.Equal(t, s.Connector.Versioned, versioned, "is it a VersionedSource?")
 	_, rows := explorer.(connectors.RowSource)
 	_, messages := explorer.(connectors.StreamSource)
 	assert.Equal(t, s.Connector.Stream, messages, "is it a StreamSource?")

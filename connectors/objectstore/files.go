@@ -175,8 +175,7 @@ func (s Source) scanPrefix(ctx context.Context, bucket, prefix string, selected 
 			return err
 		}
 		if listing.NextToken == token {
-			return Fault(problem.Unavailable, "The store gives the same page of "+s.name(bucket, prefix)+" again and again.",
-				"Check for a cache or proxy in front of it.", nil)
+			return s.samePage(bucket, prefix)
 		}
 		token, after = listing.NextToken, ""
 		if jumps && barren != "" {

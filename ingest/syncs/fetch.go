@@ -50,6 +50,9 @@ func List(ctx context.Context, source connectors.FileSource, spec dataset.Spec) 
 			return nil, tooManyFiles(spec)
 		}
 	}
+	if _, versioned := source.(connectors.VersionedSource); versioned && len(files) == 0 {
+		return nil, noRows(spec)
+	}
 	if len(files) == 0 {
 		return nil, problem.New(problem.NotFound, "No file matches %s; check the path and the connection's rights.", spec.Source.Path).At("source.path")
 	}

@@ -2,6 +2,7 @@ package syncs
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -26,6 +27,8 @@ type difference struct {
 	changed      int
 	deleted      []string
 	followsOther bool
+	// version is that of a versioned table.
+	version string
 }
 
 func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (*Result, error) {
@@ -33,17 +36,24 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 	if err != nil {
 		return nil, err
 	}
-	// An empty listing is more often a slip or a lost right than a wish to empty the table.
-	if d.listed == 0 && (len(d.deleted) > 0 || !d.followsOther) {
+	_, versioned := source.(connectors.VersionedSource)
+	if versioned && d.listed == 0 && !d.followsOther && problem.CodeOf(r.requireTable(ctx)) == problem.Conflict {
+		return nil, noRows(r.Spec)
+	}
+	// An empty listing is more often a slip or a lost right than a wish to empty the table. A table's log leaves no such doubt.
+	if !versioned && d.listed == 0 && (len(d.deleted) > 0 || !d.followsOther) {
 		return nil, problem.New(problem.NotFound, "No file matches %s, so nothing was changed; check the path and the connection's rights.",
 			r.Spec.Source.Path).At("source.path")
 	}
 	if len(d.due)+len(d.deleted) == 0 {
 		result, err := r.upToDate(ctx)
-		if err == nil && d.listed == 0 {
+		if err != nil {
+			return nil, err
+		}
+		if result.Version = d.version; d.listed == 0 && !versioned {
 			result.Warnings = append(result.Warnings, "No file matches "+r.Spec.Source.Path+" any more.")
 		}
-		return result, err
+		return result, nil
 	}
 	if d.followsOther {
 		if err := r.requireTable(ctx); err != nil {
@@ -60,10 +70,11 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 	}
 	fetchCtx, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
-	result, err := r.load(ctx, readAhead(fetchCtx, InputsOf(d.due)), ingest.Follow{Remove: d.deleted})
+	result, err := r.load(ctx, readAhead(fetchCtx, InputsOf(d.due)), ingest.Follow{Remove: d.deleted, RowsMove: versioned})
 	if err != nil {
 		return result, err
 	}
+	result.Version = d.version
 	result.NewFiles, result.ChangedFiles, result.DeletedFiles = len(d.due)-d.changed, d.changed, len(d.deleted)
 	return result, r.conclude(ctx, func(ctx context.Context, ledger Ledger) error { return ledger.SetFiles(ctx, loaded, d.deleted) })
 }
@@ -75,7 +86,18 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 		return difference{}, err
 	}
 	d := difference{begun: map[string]string{}, followsOther: slices.ContainsFunc(slices.Collect(maps.Values(known)), func(version string) bool { return version != "" })}
-	for file, err := range source.Files(ctx, SelectionOf(r.Spec)) {
+	var files iter.Seq2[connectors.File, error]
+	table, versioned := source.(connectors.VersionedSource)
+	if versioned {
+		snapshot, err := table.Snapshot(ctx, SelectionOf(r.Spec))
+		if err != nil {
+			return d, err
+		}
+		files, d.version = snapshot.All(), snapshot.Version
+	} else {
+		files = source.Files(ctx, SelectionOf(r.Spec))
+	}
+	for file, err := range files {
 		if err != nil {
 			return d, err
 		}
@@ -91,10 +113,14 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 			d.changed, d.begun[file.Name] = d.changed+1, beingReplaced
 		}
 	}
-	if r.Spec.Sync.OnDelete == dataset.RemoveRows {
+	if versioned || r.Spec.Sync.OnDelete == dataset.RemoveRows {
 		d.deleted = slices.Sorted(maps.Keys(known))
 	}
 	return d, nil
+}
+
+func noRows(spec dataset.Spec) error {
+	return problem.New(problem.NotFound, "The table %s has no rows. Choose another table or version, or wait until it has some.", spec.Source.Path).At("source.path")
 }
 
 // InputsOf returns the files as inputs, each identified by its name and version.
@@ -103,7 +129,7 @@ func InputsOf(files []connectors.File) []ingest.Input {
 	for i, file := range files {
 		inputs[i] = ingest.Input{
 			Name: file.Name, Size: file.Size, Version: file.Version, Fingerprint: ingest.VersionFingerprint(file.Name, file.Version),
-			Open: func(ctx context.Context) (ingest.File, error) { return file.Open(ctx) },
+			Open: func(ctx context.Context) (ingest.File, error) { return file.Open(ctx) }, Decode: file.Decode,
 		}
 	}
 	return inputs

@@ -23,6 +23,9 @@ const sampleRows = 2000
 // files can be read for as long as the explorer is open.
 func Sample(ctx context.Context, source connectors.DataSourceExplorer, spec dataset.Spec) ([]ingest.Input, error) {
 	sample, err := source.Sample(ctx, SelectionOf(spec))
+	if _, versioned := source.(connectors.VersionedSource); versioned && err == nil && len(sample.Files) == 0 {
+		return nil, noRows(spec)
+	}
 	if err != nil || sample.Rows == nil {
 		return InputsOf(sample.Files), err
 	}

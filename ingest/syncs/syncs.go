@@ -62,6 +62,8 @@ type Result struct {
 	DeletedFiles int `json:"deleted_files"`
 	// Cursor is the greatest value that has been loaded, if the dataset has a cursor.
 	Cursor string `json:"cursor,omitempty"`
+	// Version is the one that the table now equals, if the source has versions.
+	Version string `json:"version,omitempty"`
 }
 
 // Run carries out one sync. It is safe to repeat after any failure, but two must not run at once for one dataset. As
