@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"decant/pinot"
@@ -65,6 +66,11 @@ func (b *streamSettings) addKafka(kafka *stream.Kafka) {
 	}
 	// The client's own default would skip to the end when the next message has been deleted, and so lose the rest too.
 	b.values["auto.offset.reset"] = "earliest"
+
+	if kafka.IdleSeconds > 0 {
+		millis := strconv.Itoa(kafka.IdleSeconds * 1000)
+		b.values["connections.max.idle.ms"], b.values["metadata.max.age.ms"] = millis, millis
+	}
 
 	protocol := "PLAINTEXT"
 	if tls := kafka.TLS; tls != nil {

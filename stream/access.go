@@ -20,6 +20,9 @@ type Kafka struct {
 	SASL *SASL
 	// Uncommitted says to read the records of open and aborted transactions too.
 	Uncommitted bool
+	// IdleSeconds, if set, is how long a connection may be idle before the consumer must close or use it, because the
+	// service would drop it without a word.
+	IdleSeconds int
 }
 
 // TLS is an encrypted connection. Its fields are in PEM form.

@@ -36,6 +36,13 @@ func (s *Security) issueCertificates() (certificate, key string, err error) {
 	return broker.certificatePEM, broker.keyPEM, err
 }
 
+// NewCertificates returns a new authority's certificate, and what it has issued to a server on 127.0.0.1 and to a user.
+func NewCertificates(user string) (authority string, server, client Pair, err error) {
+	s := Security{User: user}
+	server.Certificate, server.Key, err = s.issueCertificates()
+	return s.Authority, server, Pair{s.ClientCertificate, s.ClientKey}, err
+}
+
 // issue signs a certificate for a new key. Without an authority it signs itself.
 func issue(template *x509.Certificate, authority *identity) (identity, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

@@ -28,3 +28,8 @@ func (s Security) Connections(tokenURL string) map[string]map[string]string {
 	}
 	return all
 }
+
+// EventHubs returns the settings of an "event-hubs" connection that signs in to the broker as it would to Azure.
+func (s Security) EventHubs() map[string]string {
+	return map[string]string{"connection_string": s.ConnectionString, "kafka_endpoint": s.Listeners[SASLOnTLS], "ca_certificate": s.Authority}
+}

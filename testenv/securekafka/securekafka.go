@@ -36,6 +36,8 @@ type Security struct {
 	ClientCertificate, ClientKey string
 	// User and Password suit PLAIN, both SCRAMs and the TokenService.
 	User, Password string
+	// ConnectionString is the PLAIN password of the user $ConnectionString, as in Azure Event Hubs.
+	ConnectionString string
 	// TokenKey signs the tokens that the broker accepts.
 	TokenKey string
 }
@@ -59,6 +61,7 @@ func Start(ctx context.Context, progress io.Writer) (_ *Broker, err error) {
 		}
 	}()
 	security := Security{User: "decant", Password: rand.Text()}
+	security.ConnectionString = "Endpoint=sb://127.0.0.1/;SharedAccessKeyName=listen;SharedAccessKey=" + rand.Text() + "+/="
 	options, err := security.brokerOptions(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -135,7 +138,8 @@ func (s *Security) brokerOptions(ctx context.Context, dir string) (sandbox.Kafka
 	const modules = "org.apache.kafka.common.security."
 	for _, listener := range []string{SASL, SASLOnTLS} {
 		prefix := "listener.name." + strings.ToLower(listener) + "."
-		settings[prefix+"plain.sasl.jaas.config"] = fmt.Sprintf(modules+"plain.PlainLoginModule required user_%s=%q;", s.User, s.Password)
+		settings[prefix+"plain.sasl.jaas.config"] = fmt.Sprintf(modules+"plain.PlainLoginModule required user_%s=%q user_$ConnectionString=%q;",
+			s.User, s.Password, s.ConnectionString)
 		settings[prefix+"scram-sha-256.sasl.jaas.config"] = modules + "scram.ScramLoginModule required;"
 		settings[prefix+"scram-sha-512.sasl.jaas.config"] = modules + "scram.ScramLoginModule required;"
 		settings[prefix+"oauthbearer.sasl.jaas.config"] = modules + "oauthbearer.OAuthBearerLoginModule required;"
