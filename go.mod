@@ -5,6 +5,8 @@ go 1.26.0
 require (
 	cloud.google.com/go/auth v0.24.7
 	cloud.google.com/go/bigquery v1.87.0
+	cloud.google.com/go/iam v1.15.1
+	cloud.google.com/go/pubsub/v2 v2.9.0
 	github.com/AfterShip/clickhouse-sql-parser v0.5.6
 	github.com/RoaringBitmap/roaring/v2 v2.33.3
 	github.com/a-h/templ v0.3.1118
@@ -53,6 +55,13 @@ require (
 	golang.org/x/text v0.45.0
 	google.golang.org/api v0.319.0
 	google.golang.org/grpc v1.86.0
+)
+
+require (
+	cloud.google.com/go v0.123.0 // indirect
+	github.com/google/go-cmp v0.7.0 // indirect
+	go.opentelemetry.io/otel/sdk v1.48.0 // indirect
+	google.golang.org/genproto v0.0.0-20261123191846-1e707ab9fbc2 // indirect
 )
 
 require (

@@ -15,6 +15,8 @@ type Connector struct {
 	Stream bool `json:"stream"`
 	// Versioned says that they are VersionedSources.
 	Versioned bool `json:"versioned,omitempty"`
+	// Subscribed says that they are SubscriptionSources, whose messages Decant consumes itself.
+	Subscribed bool `json:"subscribed,omitempty"`
 	// Connectionless marks a kind that has no connections, since its data is sent to Decant.
 	Connectionless bool `json:"connectionless,omitempty"`
 	// Shares says that they are Sharers.

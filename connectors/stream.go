@@ -11,24 +11,29 @@ import (
 	"decant/stream"
 )
 
-// StreamSource is a source of messages. A stream's name is the Path of its Node and of a Selection. Nothing here
-// joins a consumer group, commits a position or waits for messages that have not been written yet.
-//
-// Its Sample has the Rows of the Latest messages, in the Format that is detected.
-type StreamSource interface {
-	// Partitions lists a stream's partitions by ID. A stream that does not exist is a NotFound error.
-	Partitions(ctx context.Context, name string) ([]Partition, error)
+// MessageSource is what a preview needs of a StreamSource or a SubscriptionSource.
+type MessageSource interface {
 	// Latest returns up to limit of the newest messages, shared among the partitions, by partition and then offset.
 	// It returns none, at once, for an empty stream.
 	Latest(ctx context.Context, name string, limit int) ([]Message, error)
-	// ReadOn returns up to limit messages that follow the positions, shared among the partitions that from names.
-	ReadOn(ctx context.Context, name string, from Positions, limit int) (Reading, error)
 	// Detect completes a Format from messages, keeping what chosen sets. If a person must help, as with the schema of
 	// bare Avro, it returns what it found with a Question error at "format.schema" or another field of the Format.
 	Detect(ctx context.Context, messages []Message, chosen stream.Format) (stream.Format, error)
 	// Decode gives a record or a Fault for each message. Their Line is the message's place in messages, from 1.
 	// An error is about the Format or the Schema Registry, never about one message.
 	Decode(ctx context.Context, messages []Message, format stream.Format) (*batch.Records, error)
+}
+
+// StreamSource is a source of messages. A stream's name is the Path of its Node and of a Selection. Nothing here
+// joins a consumer group, commits a position or waits for messages that have not been written yet.
+//
+// Its Sample has the Rows of the Latest messages, in the Format that is detected.
+type StreamSource interface {
+	MessageSource
+	// Partitions lists a stream's partitions by ID. A stream that does not exist is a NotFound error.
+	Partitions(ctx context.Context, name string) ([]Partition, error)
+	// ReadOn returns up to limit messages that follow the positions, shared among the partitions that from names.
+	ReadOn(ctx context.Context, name string, from Positions, limit int) (Reading, error)
 	// Access says how another consumer reaches a stream. It contacts nothing.
 	Access(name string) stream.Access
 }
@@ -44,6 +49,9 @@ const SampleMessages = 1000
 
 // NoValue is the Cause of the Fault for a message without a value, such as the tombstone of a compacted topic.
 const NoValue = "the message has no value"
+
+// TooManyFields is the Cause of a Fault that depends on the other messages of the same Decode.
+const TooManyFields = "too many fields"
 
 // Offset is a place in a partition, in its system's spelling: a count in Kafka, a sequence number in Kinesis.
 type Offset string
@@ -91,6 +99,12 @@ type Message struct {
 	Offset     Offset
 	Key, Value []byte
 	Time       time.Time
+	// ID is set by a SubscriptionSource, in place of Offset. With Time, it tells a message that is delivered again.
+	ID string
+	// Written, if set, is the format and schema that the source has on record for this message.
+	Written *stream.Format
+	// Unreadable, if set, is a sentence on why the source cannot give the Value.
+	Unreadable string
 }
 
 // Reading is what one ReadOn found.

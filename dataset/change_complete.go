@@ -37,6 +37,7 @@ func (s Spec) Succeeding(current Spec) (Spec, error) {
 	if next.Stream.Format.Encoding == "" {
 		next.Stream.Format = current.Stream.Format
 	}
+	next.Stream.Consumer = cmp.Or(next.Stream.Consumer, current.Stream.Consumer)
 	isOpen := next.Mapping.IsOpen()
 	if isOpen {
 		next.Reader = next.Reader.Over(current.Reader)

@@ -115,7 +115,7 @@ func (c Column) typeName() string {
 func (c *comparison) column(i int, old, column Column) {
 	renaming, retyping := Rebuild, Rebuild
 	renameNote, typeNote := "Queries must use the new name.", "Every stored value is converted. One that would change stops the rebuild, and the table stays as it is."
-	if c.old.Writes.Enabled {
+	if c.old.HasWriteLog() {
 		const why = "Written rows that are still on their way to Pinot could not follow. Add a column that reads the same field, and drop the old one later."
 		renaming, renameNote = Refused, why
 		widens := old.Type == batch.Int && column.Type == batch.Long || old.Type == batch.Float && column.Type == batch.Double
@@ -194,7 +194,7 @@ func (c *comparison) settings() {
 func (c *comparison) feed() {
 	old, next := c.old, c.next
 	moved := old.Source.Connection != next.Source.Connection || old.Source.Query != next.Source.Query || old.Writes != next.Writes ||
-		old.IsStream() && old.Source != next.Source
+		old.ReadsMessages() && old.Source != next.Source
 	c.add(moved, Refused, "source", "What has been loaded could not be matched with another source, so rows would be lost or doubled. "+newDataset, "Read from another source")
 	c.add(!moved && old.Source != next.Source, AtOnce, "source.path", "A file that no longer matches counts as deleted.", "Read from %s", next.Source.Path)
 	c.add(old.Sync != next.Sync, AtOnce, "sync", "", "Change the sync settings")
@@ -210,6 +210,11 @@ func (c *comparison) feed() {
 	})
 	c.add(differ(old.Mapping, next.Mapping), AtOnce, "mapping", laterRowsOnly, "Change how rows are filtered, reshaped or rejected")
 
+	if old.IsSubscribed() {
+		c.add(differ(old.Stream.Format, next.Stream.Format), AtOnce, "stream.format", laterRowsOnly, "Change how messages are read")
+		c.add(cmp.Or(old.Stream.Start, Earliest) != cmp.Or(next.Stream.Start, Earliest), Refused, "stream.start", "The subscription has started. "+newDataset, "Change where consuming starts")
+		return
+	}
 	flushes := old.Stream.FlushRows != next.Stream.FlushRows || old.Stream.FlushMinutes != next.Stream.FlushMinutes
 	c.add(flushes, AtOnce, "stream.flush_rows", "", "Change when segments are sealed")
 	old.Stream.FlushRows, old.Stream.FlushMinutes = next.Stream.FlushRows, next.Stream.FlushMinutes

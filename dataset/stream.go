@@ -17,6 +17,8 @@ import (
 type Stream struct {
 	// Format is detected from a sample, where it is left open.
 	Format stream.Format `json:"format,omitzero" yaml:"format,omitempty"`
+	// Consumer is ByDecant for a source that Decant consumes itself, and otherwise empty. It follows from the source.
+	Consumer Consumer `json:"consumer,omitempty" yaml:"consumer,omitempty"`
 	// DescriptorFile is the URI at which Pinot's servers find the descriptor set of bare Protobuf messages.
 	DescriptorFile string `json:"descriptor_file,omitempty" yaml:"descriptor_file,omitempty"`
 	// Start is Earliest, which is the default, Latest, or a time in RFC 3339.
@@ -93,7 +95,7 @@ func MergeRules(c Column) []MergeRule {
 }
 
 // IsStream reports whether a resolved Spec is that of a stream table.
-func (s Spec) IsStream() bool { return s.Stream.Format.Encoding != "" }
+func (s Spec) IsStream() bool { return s.Stream.Format.Encoding != "" && !s.IsSubscribed() }
 
 // IsHybrid reports whether the stream table has an offline half.
 func (s Stream) IsHybrid() bool { return s.OfflineAfterDays > 0 }
@@ -155,6 +157,7 @@ func (s Spec) validateStream(faults *problem.List) {
 		faults.Add("stream.offline_after_days", "Rows are deleted after %d days, before they would move; raise the retention or move them sooner.", s.Table.RetentionDays)
 	}
 	s.validateStreamMode(faults)
+	s.validateSubscription(faults)
 }
 
 func (s Spec) validateStreamMode(faults *problem.List) {
@@ -199,7 +202,7 @@ func KeysNeedStream() *problem.Error {
 
 // NotAStream refuses a stream's settings for a source of another kind.
 func NotAStream() *problem.Error {
-	return problem.New(problem.Invalid, "The source is not a stream. Remove the stream settings, or choose a Kafka or Kinesis connection.").At("stream")
+	return problem.New(problem.Invalid, "The source is not a stream. Remove the stream settings, or choose a connection to Kafka or another stream.").At("stream")
 }
 
 // keyedColumn is storedColumn for a setting of the Stream.

@@ -14,6 +14,8 @@ func (s *site) routeWrites(private *echo.Group) {
 	private.GET("/datasets/:id/write-tokens", s.showWriteTokens)
 	private.POST("/datasets/:id/write-tokens", s.createWriteToken)
 	private.POST("/datasets/:id/write-tokens/:token/revoke", s.revokeWriteToken)
+	private.GET("/datasets/:id/subscription", s.showSubscription)
+	private.POST("/datasets/:id/subscription/:action", s.controlSubscription)
 	private.POST("/drafts/writes", s.chooseWrites)
 	private.POST("/drafts/:id/writes", s.chooseWrites)
 	private.POST("/drafts/:id/paste", s.pasteSample)

@@ -74,7 +74,7 @@ func (s *survey) adviceData(f *findings) advice.Data {
 		}
 		data.Open[column.Name] = given.Encoding == "" && given.Codec == ""
 	}
-	if (f.Spec.IsStream() || f.Spec.Writes.Enabled) && len(f.Spec.Table.Advice.Queries) > 0 {
+	if (f.Spec.IsStream() || f.Spec.HasWriteLog()) && len(f.Spec.Table.Advice.Queries) > 0 {
 		data.Rows *= rowsToCome
 	} else if f.sampled { // compressed input has more rows than this
 		data.Rows = max(data.Rows, int64(float64(data.Rows)*float64(totalSize(f.inputs))/sampleBytes))

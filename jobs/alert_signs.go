@@ -70,7 +70,11 @@ func findings(ctx context.Context, tx store.Tx) ([]finding, error) {
 		page := "/datasets/" + d.ID
 		add(alerts.RunFailed, "/runs/"+runs[d.ID].ID, runSign(runs[d.ID]))
 		add(alerts.StreamStuck, page, stuckSign(d))
-		add(alerts.StreamLagging, page, lagSign(d.Stream))
+		if d.Subscription != nil {
+			add(alerts.StreamLagging, page, subscriptionLagSign(*d.Subscription))
+		} else {
+			add(alerts.StreamLagging, page, lagSign(d.Stream))
+		}
 		add(alerts.SourceDrift, page, fieldsSign(d.NewFields))
 		add(alerts.ConfigDrift, page, configSign(d.ConfigDrift))
 	}
@@ -93,6 +97,8 @@ func stuckSign(d store.DatasetSigns) sign {
 	switch {
 	case d.WritesOverdue:
 		return sign{unwell, "Written rows wait in Decant's database and do not reach Pinot. " + cmp.Or(d.WriteProblem, "Add a worker if the others are busy.")}
+	case d.Subscription != nil:
+		return subscriptionStuckSign(*d.Subscription)
 	case d.Stream == nil:
 		return sign{well, "No rows are held up any more."}
 	case d.Stream.Level != streams.Failing && d.Stream.Level != streams.Unknown:

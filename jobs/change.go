@@ -74,7 +74,7 @@ func (w *Worker) change(ctx context.Context, a *attempt) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	if approved.Plan.Rebuilds() && from.Spec.Writes.Enabled {
+	if approved.Plan.Rebuilds() && from.Spec.HasWriteLog() {
 		release, err := w.holdWrites(ctx, a)
 		if err != nil {
 			return err

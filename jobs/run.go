@@ -162,8 +162,14 @@ func (w *Worker) perform(ctx context.Context, a *attempt) (err error) {
 	case store.OpenRun:
 		return w.openForWrites(ctx, a)
 	case store.StreamRun:
+		if a.dataset.Spec.IsSubscribed() {
+			return w.subscribe(ctx, a)
+		}
 		return w.startStream(ctx, a)
 	case store.DeleteRun:
+		if err := w.unsubscribe(ctx, a); err != nil {
+			return err
+		}
 		return w.dropTable(ctx, a)
 	default:
 		return problem.New(problem.Conflict, "This worker does not know runs of kind %q. Upgrade it, then retry.", a.run.Kind)

@@ -98,6 +98,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		return err
 	}
 	defer w.publishWrites(ctx)()
+	defer w.consumeSubscriptions(ctx)()
 	defer w.watchStreams(ctx)()
 	defer w.offerParts(ctx)()
 	defer w.tendAlerts(ctx)()

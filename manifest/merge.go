@@ -29,6 +29,7 @@ func Merge(given, applied, live dataset.Spec) dataset.Spec {
 	if given.Stream.Format.Encoding == "" {
 		merged.Stream.Format = mergeFields(given.Stream.Format, dataset.Stream{}.Format, live.Stream.Format)
 	}
+	merged.Stream.Consumer = cmp.Or(merged.Stream.Consumer, live.Stream.Consumer)
 	skips := given.Table.Advice.Skips
 	merged.Table.Indexes = mergeList(given.Table.Indexes, before.Table.Indexes, live.Table.Indexes, indexID, skips)
 	merged.Table.StarTrees = mergeList(given.Table.StarTrees, before.Table.StarTrees, live.Table.StarTrees, dataset.StarTree.SuggestionID, skips)

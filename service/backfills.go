@@ -69,7 +69,7 @@ func (s *Service) CreateBackfill(ctx context.Context, actor Actor, target Backfi
 		if err := cmp.Or(err, checkTakesBackfill(owner)); err != nil {
 			return Backfill{}, err
 		}
-		if b.ClusterID, b.Table = owner.ClusterID, owner.Name; owner.ConnectionID != "" && !owner.Spec.IsStream() {
+		if b.ClusterID, b.Table = owner.ClusterID, owner.Name; owner.ConnectionID != "" && !owner.Spec.ReadsMessages() {
 			b.Settings.Source = owner.Spec.Source
 		}
 	case target.ClusterID == "" || target.Table == "" || !store.Storable(target.Table):

@@ -115,9 +115,9 @@ func (s *Service) checkNewSettings(ctx context.Context, actor Actor, owner Datas
 		return err
 	case next.Name != old.Name && len(namesakes) > 0:
 		return store.NameTaken(next.Name)
-	case (!selects(next) || next.IsStream()) && next.Sync != old.Sync:
+	case (!selects(next) || next.ReadsMessages()) && next.Sync != old.Sync:
 		return problem.New(problem.Invalid, "This dataset has no syncs. Remove the sync settings.").At("sync")
-	case !selects(next) || next.IsStream():
+	case !selects(next) || next.ReadsMessages():
 		return nil
 	case old.Sync.Cursor != "" && !slices.Contains([]string{"", old.Sync.Cursor}, next.Sync.Cursor):
 		return problem.New(problem.Invalid, "Another cursor than %s would lose or double rows. Sync once without a cursor, then choose the new one.", old.Sync.Cursor).At("sync.cursor")

@@ -81,6 +81,8 @@ func checkTakesFiles(owner Dataset) error {
 		return beingDeleted(owner)
 	case owner.Connector == ExistingTable:
 		return problem.New(problem.Conflict, "Decant did not create table %s, and only backfills it. Backfill the range that the files cover.", owner.Name)
+	case owner.Spec.IsSubscribed():
+		return problem.New(problem.Conflict, "Dataset %s is filled from a subscription, so files cannot be added to it. Backfill the range that they cover.", owner.Name)
 	case owner.ConnectionID != "":
 		return problem.New(problem.Conflict, "Dataset %s follows its source, so files cannot be added to it. Put them in the source, and sync.", owner.Name)
 	case !owner.Loaded:

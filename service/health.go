@@ -79,10 +79,14 @@ func (s *Service) Healths(ctx context.Context, actor Actor, datasets []Dataset) 
 	for _, status := range statuses {
 		verdicts[status.DatasetID] = graver(writeHealth(status, now), verdicts[status.DatasetID])
 	}
+	subscribed, subscriptionsErr := s.db.SubscriptionStatuses(ctx, ids)
+	for _, status := range subscribed {
+		verdicts[status.DatasetID] = graver(subscriptionHealth(status), verdicts[status.DatasetID])
+	}
 	for id, fault := range s.tableFaults(ctx, actor, offline) {
 		verdicts[id] = graver(verdicts[id], fault)
 	}
-	return verdicts, cmp.Or(err, s.addStreamHealths(ctx, streamIDs, verdicts))
+	return verdicts, cmp.Or(err, subscriptionsErr, s.addStreamHealths(ctx, streamIDs, verdicts))
 }
 
 // graver returns the verdict that needs a person more, or the first of two that are alike.

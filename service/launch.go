@@ -63,6 +63,9 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 		if review.Stream != nil { // its table is made from the reviewed Spec, not from another sample
 			run, draft.Spec = Run{Kind: StreamRun}, review.Report.Spec
 		}
+		if review.Report.Spec.IsSubscribed() {
+			run, draft.Spec = Run{Kind: StreamRun}, review.Report.Spec
+		}
 		if draft.Kind == CreateDraft && draft.Spec.Writes.Enabled {
 			run.Kind = OpenRun
 		}

@@ -53,6 +53,10 @@ func (s *Service) review(ctx context.Context, actor Actor, draft Draft) (Review,
 		return r, nil
 	}
 	spec := r.Report.Spec
+	if spec.IsSubscribed() && r.Format == nil {
+		r.Problems = append(r.Problems, dataset.NotSubscribed())
+		return r, nil
+	}
 	if spec.IsStream() || spec.Stream.Mode.IsKeyed() {
 		return s.reviewStream(ctx, r)
 	}

@@ -29,7 +29,7 @@ const (
 
 func (s *Service) isStream(connection Connection) bool {
 	connector, _ := s.Registry().Lookup(connection.Kind)
-	return connector.Stream
+	return connector.Stream || connector.Subscribed
 }
 
 // previewStream reports on the newest messages of the draft's stream. With a fault in the format, it returns what was
@@ -39,7 +39,7 @@ func (s *Service) previewStream(ctx context.Context, draft Draft, connection Con
 		return Preview{}, err
 	}
 	return withSource(ctx, s, draft.TeamID, connection.ID, func(ctx context.Context, explorer connectors.DataSourceExplorer) (Preview, error) {
-		source, isStream := explorer.(connectors.StreamSource)
+		source, isStream := explorer.(connectors.MessageSource)
 		if !isStream || draft.Spec.Source.Path == "" {
 			return Preview{}, problem.New(problem.Invalid, "A stream cannot be queried. Choose a topic or a stream by its name.").At("source.query")
 		}
@@ -52,6 +52,12 @@ func (s *Service) previewStream(ctx context.Context, draft Draft, connection Con
 			}
 			kept = keptSample{messages: messages, taken: s.now()}
 			s.samples.Add(key, kept)
+		}
+		if _, subscribed := source.(connectors.SubscriptionSource); subscribed {
+			return s.previewSubscription(ctx, source, draft.Spec, kept.messages, options)
+		}
+		if draft.Spec.IsSubscribed() {
+			return Preview{}, dataset.NotSubscribed()
 		}
 		sample, err := streams.Decode(ctx, source, draft.Spec, kept.messages)
 		preview := Preview{Format: &sample.Format}

@@ -166,7 +166,7 @@ func synced(owner Dataset, err error) (Dataset, error) {
 	switch {
 	case err != nil:
 		return Dataset{}, err
-	case owner.Spec.IsStream():
+	case owner.Spec.ReadsMessages():
 		return Dataset{}, problem.New(problem.Conflict, "Dataset %s is filled from a stream, so it has no syncs.", owner.Name)
 	case owner.ConnectionID == "":
 		return Dataset{}, problem.New(problem.Conflict, "Dataset %s is filled by uploads, so it has no syncs. Add files to it instead.", owner.Name)

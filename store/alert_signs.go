@@ -20,11 +20,13 @@ type DatasetSigns struct {
 	// WritesOverdue says that written rows have waited too long, and WriteProblem why, if that is known.
 	WritesOverdue bool
 	WriteProblem  string
+	// Subscription is nil unless Decant consumes for the dataset.
+	Subscription *SubscriptionStatus `db:"-"`
 }
 
 // TroubledDatasets returns the signs of every team's datasets that show any trouble, have an open alert, or are among also.
 func (q Queries) TroubledDatasets(ctx context.Context, also []string, writesOverdue time.Duration) ([]DatasetSigns, error) {
-	return many[DatasetSigns](ctx, q, `WITH late AS (SELECT dataset_id FROM write_logs l
+	signs, err := many[DatasetSigns](ctx, q, `WITH late AS (SELECT dataset_id FROM write_logs l
 			WHERE (SELECT accepted_at FROM write_batches WHERE dataset_id = l.dataset_id ORDER BY id LIMIT 1) < now() - $2::interval)
 		SELECT d.id, d.team_id, d.name, c.name AS cluster_name, d.new_fields, coalesce(f.summary, '') AS config_drift,
 			CASE WHEN d.state = $3 THEN w.status END AS stream, late.dataset_id IS NOT NULL AS writes_overdue,
@@ -32,8 +34,13 @@ func (q Queries) TroubledDatasets(ctx context.Context, also []string, writesOver
 		FROM datasets d JOIN clusters c ON c.id = d.cluster_id LEFT JOIN stream_watches w ON w.dataset_id = d.id
 			LEFT JOIN config_drifts f ON f.dataset_id = d.id LEFT JOIN late ON late.dataset_id = d.id
 		WHERE d.id = ANY($1::text[]) OR d.id IN (SELECT subject COLLATE "C" FROM alerts WHERE resolved_at IS NULL) OR d.new_fields::text LIKE '["%'
-			OR f.dataset_id IS NOT NULL OR late.dataset_id IS NOT NULL OR w.level NOT IN ('', $5, $6)`,
+			OR f.dataset_id IS NOT NULL OR late.dataset_id IS NOT NULL OR w.level NOT IN ('', $5, $6)
+			OR d.id IN (SELECT dataset_id FROM subscriptions)`,
 		also, writesOverdue, Active, PublishWrites, streams.Healthy, streams.Paused)
+	if err != nil {
+		return nil, err
+	}
+	return signs, q.addSubscriptionSigns(ctx, signs)
 }
 
 // RunOutcome is how a run ended.

@@ -119,7 +119,7 @@ func DatasetPage(d DatasetView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if d.ConnectionID != "" && d.State == service.Active && !d.Spec.IsStream() {
+			if d.ConnectionID != "" && d.State == service.Active && !d.Spec.ReadsMessages() {
 				templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -142,7 +142,7 @@ func DatasetPage(d DatasetView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-			} else if d.Loaded && d.State == service.Active && d.Connector != service.ExistingTable {
+			} else if d.Loaded && d.State == service.Active && d.Connector != service.ExistingTable && d.ConnectionID == "" {
 				templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -313,7 +313,7 @@ func DatasetPage(d DatasetView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if d.ConnectionID != "" && d.State == service.Active && !d.Spec.IsStream() {
+			if d.ConnectionID != "" && d.State == service.Active && !d.Spec.ReadsMessages() {
 				templ_7745c5c3_Err = syncCard(d.Dataset).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -120,7 +120,7 @@ func (w *Wizard) synced() bool { return w.Draft.Spec.Source.Connection != "" && 
 // steps leaves out the Reader for a source whose rows are not in files, and the Stream for one that is none.
 func (w *Wizard) steps() []Step {
 	return slices.DeleteFunc(StepsOf(w.Draft.Kind), func(step Step) bool {
-		return step == ReaderStep && w.Connector.Rows && !w.streamed() || step == StreamStep && !w.streamed()
+		return step == ReaderStep && w.Connector.Rows && !w.streamed() || step == StreamStep && !w.Connector.Stream
 	})
 }
 

@@ -24,7 +24,7 @@ const (
 // MergePrefix starts the name of the control for one column's dataset.MergeRule.
 const MergePrefix = "stream.merge."
 
-func (w *Wizard) streamed() bool { return w.Connector.Stream }
+func (w *Wizard) streamed() bool { return w.Connector.Stream || w.Connector.Subscribed }
 
 // stepFor is mendingStep for a draft of any source.
 func (w *Wizard) stepFor(e *problem.Error) Step {
@@ -32,6 +32,8 @@ func (w *Wizard) stepFor(e *problem.Error) Step {
 	case !w.streamed():
 	case strings.HasPrefix(field, "stream.format"), field == "stream.descriptor_file":
 		return ReaderStep
+	case strings.HasPrefix(field, "stream") && w.Connector.Subscribed:
+		return SourceStep
 	case strings.HasPrefix(field, "stream"), field == "table.primary_key":
 		return StreamStep
 	}

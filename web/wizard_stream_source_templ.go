@@ -169,12 +169,14 @@ func formatStep(w *Wizard) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = textField(form, field{
-				Name: "stream.descriptor_file", Label: "Descriptor file for Pinot", Saved: w.Draft.Spec.Stream.DescriptorFile, Placeholder: "s3://bucket/events.desc", Mono: true, Whole: true,
-				Hint: "Once the .proto file is in use, download its descriptor file below. Put it where every Pinot server can read it, and give that address.",
-			}).Render(ctx, templ_7745c5c3_Buffer)
-			if templ_7745c5c3_Err != nil {
-				return templ_7745c5c3_Err
+			if w.Connector.Stream {
+				templ_7745c5c3_Err = textField(form, field{
+					Name: "stream.descriptor_file", Label: "Descriptor file for Pinot", Saved: w.Draft.Spec.Stream.DescriptorFile, Placeholder: "s3://bucket/events.desc", Mono: true, Whole: true,
+					Hint: "Once the .proto file is in use, download its descriptor file below. Put it where every Pinot server can read it, and give that address.",
+				}).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 		} else if needsSchema {
 			templ_7745c5c3_Err = areaField(form, field{Name: "stream.format.schema", Label: "Avro schema", Saved: chosen.Schema, Placeholder: `{"type": "record", …}`, Whole: true, Hint: "The one that the producer writes with."}).Render(ctx, templ_7745c5c3_Buffer)
@@ -195,7 +197,7 @@ func formatStep(w *Wizard) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if encoding == stream.Protobuf && chosen.Schema != "" && w.Report != nil {
+			if encoding == stream.Protobuf && chosen.Schema != "" && w.Report != nil && w.Connector.Stream {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a id=\"download-descriptor\" class=\"button compact\" href=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -203,7 +205,7 @@ func formatStep(w *Wizard) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(DraftPath(w.Draft.ID) + "/descriptor-set").ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `wizard_stream_source.templ`, Line: 49, Col: 104}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `wizard_stream_source.templ`, Line: 51, Col: 104}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 				if templ_7745c5c3_Err != nil {

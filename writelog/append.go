@@ -64,6 +64,29 @@ func Append(ctx context.Context, db *store.Store, datasetID string, key Key, row
 	return Append(ctx, db, datasetID, key, rows) // the key expired this very moment
 }
 
+// AppendIf is Append for a writer that has its own way to tell a repeat. admit runs first in the same transaction, and
+// its error keeps the rows out.
+func AppendIf(ctx context.Context, db *store.Store, datasetID string, parts []*writes.Rows, admit func(store.Tx) error) error {
+	return db.InTx(ctx, func(tx store.Tx) (err error) {
+		if err := tx.InsistOnDurability(ctx); err != nil {
+			return err
+		}
+		if err := admit(tx); err != nil {
+			return err
+		}
+		for _, rows := range parts {
+			batch, rejects := batchOf(rows)
+			if batch.Data, batch.Bytes, err = rows.Pack(); err != nil {
+				return err
+			}
+			if err := tx.InsertWriteBatch(ctx, datasetID, batch, rejects); err != nil {
+				return err
+			}
+		}
+		return tx.RequireActive(ctx, datasetID)
+	})
+}
+
 // Replay returns the Outcome of the write that used a key. If none has, the Outcome is not Replayed.
 func Replay(ctx context.Context, db *store.Store, datasetID string, key Key) (Outcome, error) {
 	if key.Name == "" {

@@ -5,9 +5,12 @@ import (
 	"decant/connectors"
 	"decant/connectors/azureblob"
 	"decant/connectors/bigquery"
+	"decant/connectors/eventhubs"
 	"decant/connectors/gcs"
 	"decant/connectors/kafka"
 	"decant/connectors/kinesis"
+	"decant/connectors/pubsub"
+	"decant/connectors/pulsar"
 	"decant/connectors/s3"
 	"decant/connectors/snowflake"
 	"decant/connectors/upload"
@@ -28,5 +31,8 @@ func Registry() connectors.Registry {
 		snowflake.Connector(),
 		kafka.Connector(),
 		kinesis.Connector(),
+		eventhubs.Connector(),
+		pulsar.Connector(),
+		pubsub.Connector(),
 	}
 }

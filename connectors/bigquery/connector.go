@@ -4,9 +4,7 @@ package bigquery
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -17,8 +15,6 @@ import (
 	rest "google.golang.org/api/bigquery/v2"
 	"google.golang.org/api/option"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
 
 	"decant/batch"
 	"decant/connectors"
@@ -145,25 +141,11 @@ func open(ctx context.Context, values connectors.Values, env connectors.Environm
 
 // storageConnection returns a connection that dials when it is first used.
 func (e *explorer) storageConnection(address *url.URL) (*grpc.ClientConn, error) {
-	security, port := credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12}), "443"
-	if address.Scheme == "http" {
-		security, port = insecure.NewCredentials(), "80"
-	}
-	options := []grpc.DialOption{
-		grpc.WithTransportCredentials(security), grpc.WithDisableServiceConfig(),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(batch.MaxCellBytes)),
-	}
-	proxy, err := e.transport.Proxy(&http.Request{URL: address})
+	conn, err := google.Dial(e.transport, address, batch.MaxCellBytes)
 	if err != nil {
 		return nil, warehouse.Unreachable("The Storage Read API", err).At(connectors.Field("storage_endpoint"))
 	}
-	// The transport's dialer refuses metadata addresses, but only gRPC's own can pass through a proxy.
-	if proxy == nil {
-		options = append(options, grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
-			return e.transport.DialContext(ctx, "tcp", address)
-		}))
-	}
-	return grpc.NewClient("passthrough:///"+net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)), options...)
+	return conn, nil
 }
 
 func (e *explorer) Close() error {

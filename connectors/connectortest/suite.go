@@ -49,7 +49,7 @@ type Subject struct {
 	// and never fall as id grows.
 	PutRows func(t *testing.T, count int) connectors.Selection
 
-	// NewStream and PutMessages are required of a StreamSource. They make a stream whose partitions are numbered from 0,
+	// NewStream and PutMessages are required of a StreamSource or a SubscriptionSource. They make a stream whose partitions are numbered from 0,
 	// and write values, in order, to one of them.
 	NewStream   func(t *testing.T, partitions int) (name string)
 	PutMessages func(t *testing.T, name string, partition int, values []string)
@@ -64,7 +64,7 @@ func Run(t *testing.T, subject Subject) {
 	require.Equal(t, plainFiles, subject.PutFiles != nil, "a source of files needs PutFiles")
 	require.Equal(t, subject.Connector.Versioned, subject.PutTable != nil, "a source with versions needs PutTable")
 	require.Equal(t, subject.Connector.Rows, subject.PutRows != nil, "a source of rows needs PutRows")
-	require.Equal(t, subject.Connector.Stream, subject.NewStream != nil, "a source of messages needs NewStream")
+	require.Equal(t, subject.Connector.Stream || subject.Connector.Subscribed, subject.NewStream != nil, "a source of messages needs NewStream")
 	t.Run("Declaration", func(t *testing.T) { assert.Empty(t, DeclarationFaults(subject.Connector)) })
 	for _, part := range []struct {
 		name    string
@@ -92,6 +92,10 @@ func Run(t *testing.T, subject Subject) {
 		{"EmptyStream", subject.Connector.Stream, subject.emptyStream},
 		{"MissingStream", subject.Connector.Stream, subject.missingStream},
 		{"BadMessage", subject.Connector.Stream, subject.badMessage},
+		{"MissingTopic", subject.Connector.Subscribed, subject.missingStream},
+		{"PreviewTakesNothing", subject.Connector.Subscribed, subject.previewTakesNothing},
+		{"Redelivery", subject.Connector.Subscribed, subject.redelivery},
+		{"StartAndEnd", subject.Connector.Subscribed, subject.startAndEnd},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			if !part.applies {
@@ -127,7 +131,7 @@ func (s Subject) seed(t *testing.T) connectors.Selection {
 	if s.Connector.Files {
 		return s.PutFiles(t, map[string][]byte{"a.csv": []byte("id\n1\n")})
 	}
-	if s.Connector.Stream {
+	if s.NewStream != nil {
 		name := s.NewStream(t, 1)
 		s.PutMessages(t, name, 0, numbered(1, 3))
 		return connectors.Selection{Path: name}
@@ -169,6 +173,8 @@ func (s Subject) stagedTest(t *testing.T) {
 	_, rows := explorer.(connectors.RowSource)
 	_, messages := explorer.(connectors.StreamSource)
 	assert.Equal(t, s.Connector.Stream, messages, "is it a StreamSource?")
+	_, subscribed := explorer.(connectors.SubscriptionSource)
+	assert.Equal(t, s.Connector.Subscribed, subscribed, "is it a SubscriptionSource?")
 	assert.Equal(t, s.Connector.Files, files, "is it a FileSource?")
 	assert.Equal(t, s.Connector.Rows, rows, "is it a RowSource?")
 
@@ -246,6 +252,12 @@ func calls(explorer connectors.DataSourceExplorer, selection connectors.Selectio
 	}
 	if source, ok := explorer.(connectors.StreamSource); ok {
 		addStreamCalls(all, source, selection.Path)
+	}
+	if source, ok := explorer.(connectors.SubscriptionSource); ok {
+		all["Subscribe"] = func(ctx context.Context) error {
+			_, err := source.Subscribe(ctx, selection.Path, "calls", false)
+			return err
+		}
 	}
 	return all
 }

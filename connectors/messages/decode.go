@@ -48,10 +48,16 @@ func (c Codec) Decode(ctx context.Context, messages []connectors.Message, format
 	}
 	all := gatherer{columns: map[string]int{}}
 	var one batch.Records
+	recorded := recordedReaders{}
 	for i, message := range messages {
-		if cause, reason := wrapping(message.Value); cause != "" {
+		switch cause, reason := wrapping(message.Value); {
+		case message.Unreadable != "":
+			reject(&one, "the source cannot give it", message.Unreadable)
+		case cause != "":
 			reject(&one, cause, reason)
-		} else {
+		case message.Written != nil:
+			recorded.of(ctx, message.Written)(message.Value, &one)
+		default:
 			read(message.Value, &one)
 		}
 		all.add(&one, int64(i+1), message.Value)
@@ -148,7 +154,7 @@ type gatherer struct {
 
 func (g *gatherer) add(one *batch.Records, line int64, message []byte) {
 	if one.Len() > 0 && !g.widen(one.Fields) {
-		reject(one, "too many fields", fmt.Sprintf("With this message the stream has more than the limit of %d different fields. Nest keys that vary under one key.", MaxFields))
+		reject(one, connectors.TooManyFields, fmt.Sprintf("With this message the stream has more than the limit of %d different fields. Nest keys that vary under one key.", MaxFields))
 	}
 	if one.Len() == 0 {
 		g.Faults = append(g.Faults, batch.Fault{Line: line, Cause: one.Faults[0].Cause, Reason: one.Faults[0].Reason, Text: shown(message)})

@@ -50,6 +50,9 @@ func isAggregated(value []byte) bool {
 
 // Detect implements connectors.StreamSource. The format is that of most messages; Decode reports the others.
 func (c Codec) Detect(ctx context.Context, messages []connectors.Message, chosen stream.Format) (stream.Format, error) {
+	if format, found := recordedFormat(messages); found {
+		return format, nil
+	}
 	values, err := readable(messages)
 	switch {
 	case err != nil:
@@ -81,6 +84,10 @@ func readable(messages []connectors.Message) (values [][]byte, err error) {
 	wrapped := 0
 	var lastReason string
 	for _, message := range messages {
+		if message.Unreadable != "" {
+			wrapped, lastReason = wrapped+1, message.Unreadable
+			continue
+		}
 		switch cause, reason := wrapping(message.Value); cause {
 		case connectors.NoValue:
 		case "":

@@ -13,7 +13,7 @@ import (
 )
 
 // Sample implements DataSourceExplorer.Sample for a stream.
-func Sample(ctx context.Context, source connectors.StreamSource, selection connectors.Selection) (connectors.Sample, error) {
+func Sample(ctx context.Context, source connectors.MessageSource, selection connectors.Selection) (connectors.Sample, error) {
 	if selection.Query != "" {
 		return connectors.Sample{}, problem.New(problem.Invalid, "A stream cannot be read by a query. Choose it by its name.").At("query")
 	}

@@ -63,7 +63,7 @@ func (s *server) routes() []route {
 		s.accountRoutes(), s.clusterRoutes(), s.replicaRoutes(), s.connectionRoutes(), s.draftRoutes(), s.datasetRoutes(), s.syncRoutes(), s.runRoutes(),
 		s.backfillRoutes(), s.alertRoutes(),
 		s.manifestRoutes(),
-		s.streamRoutes(), s.writeRoutes(), s.healthRoutes(),
+		s.streamRoutes(), s.subscriptionRoutes(), s.writeRoutes(), s.healthRoutes(),
 		s.adviceRoutes(), s.changeRoutes(),
 		s.accessRoutes(),
 		s.expressionRoutes(), s.probeRoutes(),

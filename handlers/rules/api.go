@@ -75,6 +75,8 @@ var api = map[string]service.Rule{
 	"DELETE /api/v1/datasets/:id/queries/:query_id":      editor,
 	"POST /api/v1/datasets/:id/rows":                     writer,
 	"GET /api/v1/datasets/:id/runs":                      guest,
+	"GET /api/v1/datasets/:id/subscription":              guest,
+	"POST /api/v1/datasets/:id/subscription/actions":     editor,
 	"GET /api/v1/datasets/:id/stream":                    guest,
 	"POST /api/v1/datasets/:id/stream/actions":           editor,
 	"PUT /api/v1/datasets/:id/sync":                      editor,

@@ -65,6 +65,8 @@ var pages = map[string]service.Rule{
 	"POST /datasets/:id/drift":                      editor,
 	"POST /datasets/:id/pause":                      editor,
 	"POST /datasets/:id/resume":                     editor,
+	"GET /datasets/:id/subscription":                guest,
+	"POST /datasets/:id/subscription/:action":       editor,
 	"POST /datasets/:id/stream/:action":             editor,
 	"GET /datasets/:id/sync":                        guest,
 	"POST /datasets/:id/sync":                       editor,

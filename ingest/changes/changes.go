@@ -150,7 +150,7 @@ func (c Change) planRebuild(ctx context.Context, plan *Plan) error {
 			"To avoid that gap, give the table a new name.", old, target)
 	}
 	plan.Notes = append(plan.Notes, "The cluster needs room for a second copy of the table.", "Earlier runs can no longer be undone afterwards.")
-	if c.From.Writes.Enabled {
+	if c.From.HasWriteLog() {
 		plan.Notes = append(plan.Notes, "Writes are accepted meanwhile, and reach the table when the rebuild has ended.")
 	}
 	table, err := c.Pinot.Table(ctx, old)

@@ -34,7 +34,7 @@ type Sample struct {
 
 // Decode reads messages in the draft's format, detecting what that leaves open. With an error about the format, the
 // Sample has what was detected.
-func Decode(ctx context.Context, source connectors.StreamSource, draft dataset.Spec, messages []connectors.Message) (Sample, error) {
+func Decode(ctx context.Context, source connectors.MessageSource, draft dataset.Spec, messages []connectors.Message) (Sample, error) {
 	s := Sample{Format: draft.Stream.Format, name: draft.Source.Path, messages: messages}
 	if len(messages) == 0 && (draft.Mapping.IsOpen() || !draft.IsStream()) {
 		return s, problem.New(problem.BadInput, "%s has no messages yet, so there is nothing to infer columns from. Write a few and try again, "+

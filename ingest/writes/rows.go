@@ -45,6 +45,8 @@ type Reject struct {
 	Reason string `json:"reason"`
 	// Record is the start of the row as it was sent.
 	Record string `json:"record"`
+	// Message is the id of the message that held the row, if it came from a subscription.
+	Message string `json:"message,omitempty"`
 }
 
 // Rows gathers the mapped rows of one write. It is for one goroutine.

@@ -18,6 +18,8 @@ const (
 	PinotLibraries Set = "pinot-1.5.1"
 	// KafkaBroker is a Kafka 4.4.0 broker.
 	KafkaBroker Set = "kafka-4.4.0"
+	// PulsarBroker is a Pulsar 4.2.4 broker and its Java client, for tests.
+	PulsarBroker Set = "pulsar-4.2.4"
 	// JavaCompiler is the Eclipse compiler, which needs only a JRE.
 	JavaCompiler Set = "ecj"
 	// Postgres holds one archive of the server for each supported platform.

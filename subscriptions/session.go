@@ -1,0 +1,146 @@
+package subscriptions
+
+import (
+	"context"
+	"time"
+
+	"decant/connectors"
+	"decant/dataset"
+	"decant/ingest/writes"
+	"decant/problem"
+	"decant/store"
+	"decant/writelog"
+)
+
+const (
+	// gatherTime is how long a message may wait for others to share its commit.
+	gatherTime  = time.Second
+	reportEvery = 2 * time.Second
+	// behindAfter is the delay from which a consumer counts as behind.
+	behindAfter = time.Minute
+	// sourcePatience bounds each call to the source.
+	sourcePatience = time.Minute
+)
+
+func (s *session) run(ctx context.Context) (err error) {
+	revision := s.orders.Load().ConnectionRevision
+	if err := s.followSpec(ctx); err != nil {
+		return err
+	}
+	if s.seen, err = recall(ctx, s.Store, s.lease.DatasetID, s.Remembered); err != nil {
+		return err
+	}
+	explorer, err := s.Open(ctx, s.lease.TeamID, s.target.Spec.Source.Connection)
+	if err != nil {
+		return err
+	}
+	defer explorer.Close()
+	var subscribes bool
+	if s.source, subscribes = explorer.(connectors.SubscriptionSource); !subscribes {
+		return dataset.NotSubscribed()
+	}
+	attaching, cancel := context.WithTimeout(ctx, sourcePatience)
+	defer cancel()
+	if s.receiver, err = s.source.Attach(attaching, s.target.Spec.Source.Path, connectors.Subscription{Name: s.lease.Name, Made: s.lease.Made}); err != nil {
+		return err
+	}
+	defer s.receiver.Close()
+	for reported := (time.Time{}); s.orders.Load().ConnectionRevision == revision; {
+		if err := s.turn(ctx); err != nil {
+			return err
+		}
+		if time.Since(reported) >= reportEvery {
+			if reported, err = time.Now(), s.tell(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return errStartOver
+}
+
+// followSpec loads the dataset's Spec if it has changed.
+func (s *session) followSpec(ctx context.Context) (err error) {
+	if version := s.orders.Load().SpecVersion; version != s.version {
+		s.target, err = s.Store.WriteTarget(ctx, s.lease.TeamID, s.lease.DatasetID)
+		s.version = version
+	}
+	return err
+}
+
+// turn takes, stores and acknowledges one batch, or rests.
+func (s *session) turn(ctx context.Context) error {
+	waiting, err := s.Store.WaitingBytes(ctx, s.lease.DatasetID)
+	if err != nil {
+		return err
+	}
+	s.report.HeldBack = waiting >= s.WaitingBytes
+	if resting := s.orders.Load().Resting; resting || s.report.HeldBack {
+		s.report.Behind = s.report.Behind && !resting
+		rest(ctx, beatEvery)
+		return ctx.Err()
+	}
+	limited, cancel := context.WithTimeout(ctx, sourcePatience)
+	defer cancel()
+	messages, err := s.receiver.Receive(limited, gatherTime)
+	if err != nil {
+		return err
+	}
+	s.report.Delay = 0
+	for _, message := range messages {
+		s.report.Delay = max(s.report.Delay, time.Since(message.Time))
+	}
+	s.report.Behind = s.report.Delay > behindAfter
+	var batchID int64
+	if len(messages) > 0 {
+		if batchID, err = s.keep(ctx, messages); err != nil {
+			return err
+		}
+	}
+	limited, cancel = context.WithTimeout(ctx, sourcePatience)
+	defer cancel()
+	if err := s.receiver.Acknowledge(limited); err != nil || batchID == 0 {
+		return err
+	}
+	return s.Store.MarkAcknowledged(ctx, s.lease.DatasetID, batchID)
+}
+
+// keep commits the rows of those messages that are new, together with their digests. It returns 0 if none is.
+func (s *session) keep(ctx context.Context, messages []connectors.Message) (batchID int64, err error) {
+	// A pause or a change of the Spec holds for every batch that is gathered after it.
+	if err := s.renew(ctx); err != nil {
+		return 0, err
+	}
+	if s.orders.Load().Resting {
+		return 0, errStartOver
+	}
+	if err := s.followSpec(ctx); err != nil {
+		return 0, err
+	}
+	fresh, digests := s.seen.admit(messages)
+	var parts []*writes.Rows
+	if len(fresh) > 0 {
+		if parts, err = mapBatch(ctx, s.source, s.target.Spec, fresh); err != nil {
+			return 0, err
+		}
+	}
+	err = writelog.AppendIf(ctx, s.Store, s.lease.DatasetID, parts, func(tx store.Tx) (err error) {
+		batchID, err = tx.RecordMessages(ctx, s.lease, digests, len(fresh), len(messages)-len(fresh))
+		return err
+	})
+	switch code := problem.CodeOf(err); {
+	case code == problem.NotFound || code == problem.Conflict:
+		return 0, errStartOver // The lease is lost, or the dataset is being deleted.
+	case err != nil:
+		return 0, err
+	}
+	return batchID, s.seen.trim(ctx, s.Store, s.lease.DatasetID)
+}
+
+func (s *session) tell(ctx context.Context) (err error) {
+	limited, cancel := context.WithTimeout(ctx, sourcePatience)
+	defer cancel()
+	if s.report.Backlog, err = s.receiver.Backlog(limited); err != nil {
+		return err
+	}
+	return s.Store.ReportSubscription(ctx, s.lease, s.report)
+}
