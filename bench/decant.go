@@ -73,7 +73,7 @@ func (s *session) loadByCommand(ctx context.Context) (measurement, error) {
 	if err := s.checkLoad(ctx, c, table, result); err != nil {
 		return m, err
 	}
-	if s.wants("queries") && s.ourTable == "" {
+	if s.ourTable == "" {
 		s.ourTable = table
 		return m, nil
 	}

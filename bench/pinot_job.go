@@ -84,7 +84,7 @@ func (s *session) runJob(ctx context.Context, in input, target *cluster) (measur
 		return measurement{}, err
 	}
 	if target != nil {
-		if err := target.CreateTable(ctx, schema, config, nil); err != nil {
+		if err := s.createPeerTable(ctx, target, schema, config); err != nil {
 			return measurement{}, err
 		}
 	}
@@ -142,6 +142,18 @@ func (s *session) pinotTable(name, format string) (schema pinot.Schema, config p
 	}
 	config.Segments = pinot.SegmentsConfig{TimeColumn: schema.DateTimes[0].Name, Replication: "1"}
 	return schema, config, nil
+}
+
+// createPeerTable adds the indexes that Decant chose for its own table, so that the servers do the same work for both
+// loads, and queries compare segments rather than advice. The job itself is not told of them.
+func (s *session) createPeerTable(ctx context.Context, c *cluster, schema pinot.Schema, config pinot.TableConfig) error {
+	ours, err := c.Table(ctx, s.ourTable)
+	if err != nil {
+		return err
+	}
+	config.Index.InvertedIndexColumns = ours.TableConfig.Index.InvertedIndexColumns
+	config.Index.BloomFilterColumns = ours.TableConfig.Index.BloomFilterColumns
+	return c.CreateTable(ctx, schema, config, nil)
 }
 
 func awaitRows(ctx context.Context, c *cluster, table string, rows int) error {

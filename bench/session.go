@@ -28,7 +28,7 @@ type session struct {
 	csvBuilds      func() (map[string]measurement, error)
 	csvJob         func() (measurement, error)
 	loads          func() (map[string]measurement, error)
-	// ourTable and theirTable hold the rows after loads and csvJob, if the queries are wanted.
+	// ourTable and theirTable hold the rows after loads and csvJob.
 	ourTable, theirTable string
 }
 
