@@ -59,24 +59,26 @@ func (s *session) builder(name string, in input, flags ...string) contender {
 	}}
 }
 
-func (s *session) loadByCommand(ctx context.Context) (measurement, error) {
+func (s *session) loadIntoNewTable(ctx context.Context) (m measurement, table string, err error) {
 	c, err := s.cluster()
 	if err != nil {
-		return measurement{}, err
+		return m, "", err
 	}
-	table := s.newTable(ctx, c)
+	table = s.newTable(ctx, c)
 	m, result, err := s.timeDecant(ctx, "load", s.csv, "--table", table, "--controller", c.controller, "--broker", c.broker)
+	if err != nil {
+		return m, "", err
+	}
+	m.segments = len(result.Segments)
+	return m, table, s.checkLoad(ctx, c, table, result)
+}
+
+func (s *session) loadByCommand(ctx context.Context) (measurement, error) {
+	m, table, err := s.loadIntoNewTable(ctx)
 	if err != nil {
 		return m, err
 	}
-	m.segments = len(result.Segments)
-	if err := s.checkLoad(ctx, c, table, result); err != nil {
-		return m, err
-	}
-	if s.ourTable == "" {
-		s.ourTable = table
-		return m, nil
-	}
+	c, _ := s.cluster() // the load has seen it succeed
 	return m, c.drop(ctx, table)
 }
 

@@ -54,7 +54,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.IntVar(&o.memoryMB, "memory-mb", 256, "the budget for the measures wide and small-files, in `MiB`")
 	chosen := flags.String("measure", "", "`names`, with commas, from: "+strings.Join(all, ", ")+" (default all)")
 	flags.StringVar(&o.only, "only", "", "build the CSV files with just `decant` or pinot, and judge nothing")
-	flags.BoolVar(&o.prepare, "prepare", false, "put the inputs and the peers in the cache folder, and measure nothing")
+	flags.BoolVar(&o.prepare, "prepare", false, "put the inputs and DuckDB in the cache folder, and measure nothing")
 	flags.StringVar(&o.source, "source", "../shared/bench", "`folder` that holds gen.go and schema.json")
 	flags.StringVar(&o.binary, "decant", "", "`path` of a decant program (default: build one)")
 	flags.StringVar(&o.controller, "controller", "", "`URL` of a running Pinot's controller (default: start a Pinot)")

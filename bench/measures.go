@@ -78,7 +78,11 @@ func (s *session) raceOnCSV(ctx context.Context) (map[string]measurement, error)
 	return race(ctx, s.runs, contenders...)
 }
 
-func (s *session) raceLoads(ctx context.Context) (map[string]measurement, error) {
+func (s *session) raceLoads(ctx context.Context) (_ map[string]measurement, err error) {
+	// The first load does not count, since it meets a cold cluster. Its table stays for the queries.
+	if _, s.ourTable, err = s.loadIntoNewTable(ctx); err != nil {
+		return nil, err
+	}
 	contenders := []contender{{commandLoad, s.loadByCommand}}
 	if s.wants("browser") {
 		contenders = append(contenders, contender{browserLoad, s.loadByServer})

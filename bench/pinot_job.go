@@ -53,7 +53,7 @@ var recordReaders = map[string]string{
 func (s *session) runJobOnCSV(ctx context.Context) (m measurement, err error) {
 	var target *cluster
 	if s.wants("load") || s.wants("queries") {
-		// Decant goes first, so that Pinot's push meets a warm cluster.
+		// Decant goes first, so that Pinot's push meets a warm cluster and its table can be given the same indexes.
 		if _, err := s.loads(); err != nil {
 			return m, err
 		}
