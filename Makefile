@@ -37,7 +37,7 @@ verify: ## Fail if generated files or go.mod are stale
 	go mod tidy -diff
 	@bash .ci/unchanged-by go generate ./...
 
-bench: ## Time decant build beside Pinot's own ingestion job
+bench: ## Measure builds, loads, previews and queries beside their peers
 	go run ./bench $(ARGS)
 
 bench-pages: ## Time the pages with 1,000 datasets, 100,000 runs and 50 users
