@@ -41,6 +41,9 @@ func NewCell(kind Kind, start, end int) Cell {
 // Kind returns what the source said about the cell.
 func (c Cell) Kind() Kind { return Kind(c.sizeAndKind & (1<<kindBits - 1)) }
 
+// Size returns the length of the cell's text.
+func (c Cell) Size() int { return int(c.sizeAndKind >> kindBits) }
+
 // In returns the cell's text within data, which must be its Records' Data.
 func (c Cell) In(data []byte) []byte { return data[c.start : c.start+c.sizeAndKind>>kindBits] }
 

@@ -1,11 +1,13 @@
 package batch
 
 import (
+	"bytes"
 	"encoding/hex"
 	"math"
 	"slices"
 	"strconv"
 	"time"
+	"unsafe"
 )
 
 // Vector is one typed column. Its values are in the slice that Type.Storage names:
@@ -62,13 +64,24 @@ func (v *Vector) SizeOf(from, to int) int {
 }
 
 // NullCount returns the number of null rows.
-func (v *Vector) NullCount() (count int) {
-	for _, null := range v.Nulls {
-		if null {
-			count++
-		}
+func (v *Vector) NullCount() int {
+	return bytes.Count(v.nullBytes(), []byte{1})
+}
+
+// HasNulls reports whether any row is null.
+func (v *Vector) HasNulls() bool { return v.NextNull(0) >= 0 }
+
+// NextNull returns the first null row from the given one on, or -1.
+func (v *Vector) NextNull(from int) int {
+	if i := bytes.IndexByte(v.nullBytes()[from:], 1); i >= 0 {
+		return from + i
 	}
-	return count
+	return -1
+}
+
+// nullBytes lets the nulls be searched with vector instructions.
+func (v *Vector) nullBytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.Nulls))), len(v.Nulls))
 }
 
 // TextAt returns value i of a vector that is stored as text. It is valid until v changes.

@@ -36,26 +36,25 @@ type numberTally struct {
 	mixedSymbols bool
 }
 
-// observe reports whether text is a number and, if it is a plain one that fits 64 bits, its whole part.
-func (e *numberEvidence) observe(s *scanner, kind batch.Kind, text []byte) (whole int64, fits, isNumber bool) {
-	if short, ok := literal.ScanShort(text); ok {
-		value, exact := short.Float()
-		switch {
-		case short.Scale == 0:
-			e.count++
-			e.plain.addWhole(short.Units)
-			return short.Units, true, true
-		case exact && kind == batch.NumberCell:
-			e.count++
-			return e.plain.addShort(short, value), true, true
-		case exact && short.Scale != 3: // three decimals may be a group of thousands
-			e.count++
-			return e.point.addShort(short, value), true, true
-		}
+// observeShort returns the number's whole part, or leaves the number to observeAnySpelling.
+func (e *numberEvidence) observeShort(kind batch.Kind, short literal.Short) (whole int64, observed bool) {
+	if short.Scale == 0 {
+		e.count++
+		e.plain.addWhole(short.Units)
+		return short.Units, true
 	}
-	return e.observeAnySpelling(s, kind, text)
+	switch value, exact := short.Float(); {
+	case exact && kind == batch.NumberCell:
+		e.count++
+		return e.plain.addShort(short, value), true
+	case exact && short.Scale != 3: // three decimals may be a group of thousands
+		e.count++
+		return e.point.addShort(short, value), true
+	}
+	return 0, false
 }
 
+// observeAnySpelling reports whether text is a number and, if it is a plain one that fits 64 bits, its whole part.
 func (e *numberEvidence) observeAnySpelling(s *scanner, kind batch.Kind, text []byte) (whole int64, fits, isNumber bool) {
 	if !literal.MayBeNumber(text) {
 		return 0, false, false

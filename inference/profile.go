@@ -41,8 +41,7 @@ type field struct {
 	objects, arrays int64
 	// marks are by delimiter.
 	marks map[string]markEvidence
-	// recentText has the hashes of some values that are mere text. Seeing one again needs no study, only counting.
-	recentText [128]uint64
+	memo  memo
 	// elements are those of all lists; nestedLists counts the elements that are null, lists or objects.
 	elements    values
 	nestedLists int64
@@ -122,34 +121,46 @@ func (p *Profile) Merge(other *Profile) {
 }
 
 func (f *field) observe(s *scanner, cells []batch.Cell, data []byte) {
+	slots := f.memo.begin(len(cells))
+	var repeats repeatCounts
+	var filled, bytes int64
 	for row, cell := range cells {
 		kind := cell.Kind()
 		if kind == batch.NullCell {
 			continue
 		}
 		text := cell.In(data)
-		s.row = row
-		f.cells++
-		f.bytes += int64(len(text))
-		hash := xxh3.Hash(text)
-		recent := &f.recentText[hash%uint64(len(f.recentText))]
-		if *recent == hash && kind == batch.TextCell {
-			f.scalars.count++
-			f.scalars.text.count++
+		filled, bytes = filled+1, bytes+int64(len(text))
+		if slots == nil {
+			f.study(s, row, kind, text)
 			continue
 		}
-		f.distinct.add(hash)
-		switch kind {
-		case batch.ObjectCell:
-			f.objects++
-		case batch.ArrayCell:
-			f.observeList(s, text)
-		default:
-			if f.scalars.observe(s, kind, text) {
-				*recent = hash
-			}
+		key := memoKey(kind, text)
+		slot := slotOf(slots, key)
+		if slot.key == key {
+			repeats[kind][slot.class]++
+		} else if class := f.study(s, row, kind, text); class != unrepeatable {
+			*slot = memoSlot{key, class}
 		}
 	}
+	f.cells, f.bytes = f.cells+filled, f.bytes+bytes
+	if slots != nil {
+		f.memo.end(f.scalars.addRepeats(&repeats), filled)
+	}
+}
+
+func (f *field) study(s *scanner, row int, kind batch.Kind, text []byte) repeatClass {
+	s.row = row
+	f.distinct.add(xxh3.Hash(text))
+	switch kind {
+	case batch.ObjectCell:
+		f.objects++
+	case batch.ArrayCell:
+		f.observeList(s, text)
+	default:
+		return f.scalars.observe(s, kind, text)
+	}
+	return unrepeatable
 }
 
 func (f *field) observeList(s *scanner, text []byte) {

@@ -81,10 +81,10 @@ func (e *timeEvidence) observeOpenDate(s *scanner, text []byte) (first int64, ex
 	return first, exists
 }
 
+// ignoresNumbers reports whether those so far rule out every way in which numbers stand for times.
+func (e *timeEvidence) ignoresNumbers() bool { return e.notMinuteDigits && e.units[literal.NoUnit] > 0 }
+
 func (e *timeEvidence) observeNumber(s *scanner, text []byte, whole int64, fits bool) {
-	if e.notMinuteDigits && e.units[literal.NoUnit] > 0 {
-		return
-	}
 	e.notMinuteDigits = e.notMinuteDigits || !fits || !literal.MinuteDigits.Fits(whole)
 	if e.notHourDigits = e.notHourDigits || !fits || !literal.HourDigits.Fits(whole); !e.notHourDigits {
 		e.hourDigits.add(s, text)

@@ -27,53 +27,62 @@ type values struct {
 	hasLowerCase bool
 }
 
-// observe reports whether the value is text with nothing else to note.
-func (v *values) observe(s *scanner, kind batch.Kind, text []byte) (isMereText bool) {
-	v.count++
+func (v *values) countKind(kind batch.Kind, count int64) {
+	v.count += count
 	switch kind {
 	case batch.StringCell:
-		v.strings++
+		v.strings += count
 	case batch.NumberCell:
-		v.nativeNumbers++
-	case batch.BinaryCell:
-		v.binary++
-		return false
+		v.nativeNumbers += count
 	default:
 	}
-	size := len(text)
-	if size == 0 || mayBeSpace(text[0]) || mayBeSpace(text[size-1]) {
-		if text = literal.Trim(text); len(text) == 0 {
-			v.blank++
-			return false
-		}
-		v.padded += one(len(text) < size)
+}
+
+func (v *values) observe(s *scanner, kind batch.Kind, text []byte) repeatClass {
+	if v.countKind(kind, 1); kind == batch.BinaryCell {
+		v.binary++
+		return unrepeatable
 	}
+	if size := len(text); size == 0 || mayBeSpace(text[0]) || mayBeSpace(text[size-1]) {
+		switch text = literal.Trim(text); {
+		case len(text) == 0:
+			v.blank++
+			return unrepeatable
+		case len(text) < size:
+			v.padded++
+			v.observeTrimmed(s, kind, text)
+			return unrepeatable
+		}
+	}
+	return v.observeTrimmed(s, kind, text)
+}
+
+func (v *values) observeTrimmed(s *scanner, kind batch.Kind, text []byte) repeatClass {
 	startsWithLetter := text[0]|0x20-'a' < 26
-	switch {
-	case !startsWithLetter && v.observeNumber(s, kind, text), v.observeWord(text), v.times.observeDate(s, text):
-		return false
+	if !startsWithLetter {
+		if class, isNumber := v.observeNumber(s, kind, text); isNumber {
+			return class
+		}
+	}
+	switch word := literal.ScanWord(text); {
+	case word == literal.Missing || word == literal.NaN:
+		v.words[word]++
+		v.addMarker(string(text), 1)
+	case word != literal.NoWord:
+		v.words[word]++
+		return repeatClass(word)
+	case v.times.observeDate(s, text):
 	case !startsWithLetter && literal.Container(text) != batch.NullCell:
 		v.containers++
-		return false
+	default:
+		v.text.add(s, text)
+		v.hasLowerCase = v.hasLowerCase || slices.ContainsFunc(text, func(c byte) bool { return c-'a' < 26 })
+		return repeatedText
 	}
-	v.text.add(s, text)
-	v.hasLowerCase = v.hasLowerCase || slices.ContainsFunc(text, func(c byte) bool { return c-'a' < 26 })
-	return len(text) == size
+	return unrepeatable
 }
 
 func mayBeSpace(c byte) bool { return c-'!' > '~'-'!' }
-
-func (v *values) observeWord(text []byte) bool {
-	word := literal.ScanWord(text)
-	if word == literal.NoWord {
-		return false
-	}
-	v.words[word]++
-	if word == literal.Missing || word == literal.NaN {
-		v.addMarker(string(text), 1)
-	}
-	return true
-}
 
 func (v *values) addMarker(spelling string, count int64) {
 	if v.markers == nil {
@@ -82,12 +91,24 @@ func (v *values) addMarker(spelling string, count int64) {
 	v.markers[spelling] += count
 }
 
-func (v *values) observeNumber(s *scanner, kind batch.Kind, text []byte) bool {
-	whole, fits, isNumber := v.numbers.observe(s, kind, text)
-	if isNumber {
-		v.times.observeNumber(s, text, whole, fits)
+func (v *values) observeNumber(s *scanner, kind batch.Kind, text []byte) (_ repeatClass, isNumber bool) {
+	var whole int64
+	short, isShort := literal.ScanShort(text)
+	fits := isShort
+	if isShort {
+		whole, fits = v.numbers.observeShort(kind, short)
 	}
-	return isNumber
+	if !fits {
+		if whole, fits, isNumber = v.numbers.observeAnySpelling(s, kind, text); !isNumber {
+			return unrepeatable, false
+		}
+	}
+	if !v.times.ignoresNumbers() {
+		v.times.observeNumber(s, text, whole, fits)
+	} else if isShort && short.Scale == 0 && len(text) <= batch.MaxPacked { // which a DOUBLE holds exactly
+		return repeatedWhole, true
+	}
+	return unrepeatable, true
 }
 
 func (v *values) merge(other *values) {

@@ -10,55 +10,6 @@ import (
 	"unicode/utf8"
 )
 
-// Short is a number of at most 18 digits in its simplest spelling: Units × 10^-Scale.
-type Short struct {
-	Units int64
-	Scale int
-}
-
-const shortDigits = 18
-
-// ScanShort is the fast path: it accepts -12.50 and nothing fancier, not even a leading zero.
-func ScanShort(text []byte) (Short, bool) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	if len(text) == 0 || len(text) > shortDigits || (text[0] == '0' && len(text) > 1 && text[1] != '.') {
-		return Short{}, false
-	}
-	var number Short
-	for i, c := range text {
-		switch digit := c - '0'; {
-		case digit <= 9:
-			number.Units = number.Units*10 + int64(digit)
-		case c == '.' && number.Scale == 0 && i > 0 && i < len(text)-1:
-			number.Scale = len(text) - 1 - i
-		default:
-			return Short{}, false
-		}
-	}
-	if negative {
-		number.Units = -number.Units
-	}
-	return number, true
-}
-
-var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
-
-// Whole returns the part before the point, and whether nothing is left over.
-func (s Short) Whole() (int64, bool) {
-	if s.Scale == 0 {
-		return s.Units, true
-	}
-	return s.Units / powersOfTen[s.Scale], s.Units%powersOfTen[s.Scale] == 0
-}
-
-// Float returns the nearest float64, for numbers of at most 15 digits, all of which it keeps.
-func (s Short) Float() (float64, bool) {
-	return float64(s.Units) / float64(powersOfTen[s.Scale]), s.Units < 1e15 && s.Units > -1e15
-}
-
 // Number is any spelling of a number, reduced to its value and to what the spelling reveals.
 type Number struct {
 	Negative bool

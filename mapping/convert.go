@@ -46,7 +46,9 @@ type converter struct {
 	column dataset.Column
 	out    batch.Vector
 	// add converts one cell that is not null. It adds a value to out only if it accepts the cell.
-	add      func(kind batch.Kind, text []byte) cause
+	add func(kind batch.Kind, text []byte) cause
+	// addRun, if set, adds a row for each of the first cells, up to one that needs addRow, and returns how many.
+	addRun   func(cells []batch.Cell, data []byte) int
 	fallback *batch.Vector
 	mark     byte
 	number   literal.Number
@@ -59,6 +61,7 @@ func newConverter(column dataset.Column, mapping *dataset.Mapping) (*converter, 
 	if column.DecimalMark != "" {
 		c.mark = column.DecimalMark[0]
 	}
+	c.chooseRun()
 	switch column.Type {
 	case batch.Int, batch.Long:
 		c.add = c.addInteger
@@ -98,31 +101,17 @@ func (c *converter) setDefault() cause {
 // convert fills c.out with one row per cell. A refused cell becomes null and is reported.
 func (c *converter) convert(cells []batch.Cell, data []byte, refuse func(row int, why cause)) {
 	c.out.Reset(c.column.Type, c.column.MultiValue)
-	if c.column.Type == batch.String && !c.column.MultiValue && !c.column.Trim && len(c.column.NullValues) == 0 && c.fallback == nil {
-		c.copyStrings(cells, data, refuse)
-		return
-	}
-	for row, cell := range cells {
-		if why := c.addRow(cell.Kind(), cell.In(data)); why != accepted {
+	c.out.Nulls = slices.Grow(c.out.Nulls, len(cells))
+	for row := 0; row < len(cells); row++ {
+		if c.addRun != nil {
+			if row += c.addRun(cells[row:], data); row == len(cells) {
+				return
+			}
+		}
+		if why := c.addRow(cells[row].Kind(), cells[row].In(data)); why != accepted {
 			refuse(row, why)
 		}
 	}
-}
-
-// copyStrings is convert for the commonest column of all.
-func (c *converter) copyStrings(cells []batch.Cell, data []byte, refuse func(row int, why cause)) {
-	text := c.out.Text
-	ends := slices.Grow(c.out.Ends, len(cells))[:len(cells)]
-	nulls := slices.Grow(c.out.Nulls, len(cells))[:len(cells)]
-	for row, cell := range cells {
-		if cell.Kind() == batch.BinaryCell && !utf8.Valid(cell.In(data)) {
-			refuse(row, notText)
-			cell = batch.Cell{}
-		}
-		text = append(text, cell.In(data)...)
-		ends[row], nulls[row] = uint32(len(text)), cell.Kind() == batch.NullCell
-	}
-	c.out.Text, c.out.Ends, c.out.Nulls = text, ends, nulls
 }
 
 // addRow always adds exactly one row.

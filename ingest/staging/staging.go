@@ -207,7 +207,7 @@ func (l *Lane) groupByPartition(first int) {
 
 func (l *Lane) writeColumn(v *batch.Vector) section {
 	s := section{nulls: -1, textBytes: int64(len(v.Text))}
-	if slices.Contains(v.Nulls, true) {
+	if v.HasNulls() {
 		s.nulls = l.write(bytesOf(v.Nulls))
 	}
 	s.rowEnds, s.ends = l.write(bytesOf(v.RowEnds)), l.write(bytesOf(v.Ends))

@@ -27,7 +27,7 @@ func (c *Cleaner) Clean(column Column, v *batch.Vector) (*batch.Vector, error) {
 // clean returns v itself when that has no nulls and is fit to store, and otherwise a copy that is valid until the next call.
 func (c *cleaner) clean(column Column, v *batch.Vector) (*batch.Vector, error) {
 	special := v.Type == batch.BigDecimal || slices.ContainsFunc(v.Floats, isSpecial)
-	if !special && !slices.Contains(v.Nulls, true) {
+	if !special && !v.HasNulls() {
 		return v, nil
 	}
 	c.copy.Reset(v.Type, v.MultiValue)
@@ -42,12 +42,10 @@ func (c *cleaner) clean(column Column, v *batch.Vector) (*batch.Vector, error) {
 		return &c.copy, c.copyValueByValue(column, v)
 	}
 	from := 0
-	for row, null := range v.Nulls {
-		if null {
-			c.copy.AppendRows(v, from, row)
-			c.addStandIn(column.Role)
-			from = row + 1
-		}
+	for row := v.NextNull(0); row >= 0; row = v.NextNull(from) {
+		c.copy.AppendRows(v, from, row)
+		c.addStandIn(column.Role)
+		from = row + 1
 	}
 	c.copy.AppendRows(v, from, v.Rows())
 	return &c.copy, nil

@@ -55,7 +55,7 @@ func (e *Encoder) Encode(into *Encoded, column Column, v, instants *batch.Vector
 	} else {
 		err = e.addWithDictionary(into, stored)
 	}
-	if err == nil && stored != v && slices.Contains(stored.Nulls, true) {
+	if err == nil && stored != v && stored.HasNulls() {
 		e.plain, into.metadata.nulls = appendNullVector(e.begin(0), stored.Nulls)
 		e.deflate(into, nullVectorIndex)
 	}
