@@ -19,8 +19,7 @@ var packedMasks = func() (masks [MaxPacked + 1]Packed) {
 // Pack reads past the end of text, within its capacity, and ignores what it finds there.
 func Pack(text []byte) Packed {
 	if cap(text) <= MaxPacked {
-		var padded [MaxPacked + 1]byte
-		text = padded[:copy(padded[:], text)]
+		text = append(make([]byte, 0, MaxPacked+1), text...)
 	}
 	window, mask := text[:MaxPacked+1], &packedMasks[len(text)&MaxPacked]
 	return Packed{binary.LittleEndian.Uint64(window) & mask.Head, binary.LittleEndian.Uint64(window[8:])&mask.Tail | uint64(len(text))<<56}

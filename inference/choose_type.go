@@ -193,7 +193,7 @@ func (p *proposer) chooseText(g *guess, v *values) {
 	g.keepAsText(v, fmt.Sprintf("%s of %s not %s, such as %s",
 		wording.Number(meant-bestCount), wording.Count(meant, "value is", "values are"), best, v.text.first()))
 	if v.text.count*4 <= meant && g.hint.meaning != identifier {
-		p.warn(g, "Column %s is kept as STRING, since %s not %s: %s. Give it a type to reject such rows, or list them in its null_values.",
+		p.warn(g, "Column %s is kept as STRING, since %s not %s: %s. Give it a type to reject such rows, or list them among its null markers (null_values).",
 			g.Name, wording.Count(v.text.count, "value is", "values are"), best, v.text.located())
 	}
 }

@@ -3,8 +3,6 @@ package inference
 import (
 	"math/bits"
 
-	"github.com/zeebo/xxh3"
-
 	"decant/batch"
 	"decant/literal"
 )
@@ -48,19 +46,8 @@ func (m *memo) begin(rows int) []memoSlot {
 
 func (m *memo) end(hits, cells int64) {
 	if hits < cells/2 {
-		m.rest = 15
+		m.rest = 31
 	}
-}
-
-// memoKey is the text itself if that is short, and otherwise its hash. No key is zero, since no kind is.
-func memoKey(kind batch.Kind, text []byte) (key batch.Packed) {
-	if len(text) <= batch.MaxPacked {
-		key = batch.Pack(text)
-	} else {
-		key = batch.Packed{Head: xxh3.Hash(text), Tail: uint64(len(text))}
-	}
-	key.Tail |= uint64(kind) << 60
-	return key
 }
 
 func slotOf(slots []memoSlot, key batch.Packed) *memoSlot {

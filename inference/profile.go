@@ -121,35 +121,30 @@ func (p *Profile) Merge(other *Profile) {
 }
 
 func (f *field) observe(s *scanner, cells []batch.Cell, data []byte) {
-	slots := f.memo.begin(len(cells))
-	var repeats repeatCounts
 	var filled, bytes int64
-	for row, cell := range cells {
-		kind := cell.Kind()
-		if kind == batch.NullCell {
-			continue
-		}
-		text := cell.In(data)
-		filled, bytes = filled+1, bytes+int64(len(text))
-		if slots == nil {
-			f.study(s, row, kind, text)
-			continue
-		}
-		key := memoKey(kind, text)
-		slot := slotOf(slots, key)
-		if slot.key == key {
-			repeats[kind][slot.class]++
-		} else if class := f.study(s, row, kind, text); class != unrepeatable {
-			*slot = memoSlot{key, class}
-		}
+	for _, cell := range cells {
+		filled, bytes = filled+one(cell.Kind() != batch.NullCell), bytes+int64(cell.Size())
 	}
 	f.cells, f.bytes = f.cells+filled, f.bytes+bytes
-	if slots != nil {
-		f.memo.end(f.scalars.addRepeats(&repeats), filled)
+	switch v, slots := &f.scalars, f.memo.begin(len(cells)); {
+	case slots != nil:
+		f.memo.end(f.observeRepeats(s, cells, data, slots), filled)
+	case v.times.ignoresNumbers() && 2*v.numbers.count > v.count:
+		f.observeNumbers(s, cells, data)
+	case 2*v.times.clocks > v.count:
+		f.observeTimes(s, cells, data)
+	default:
+		for row, cell := range cells {
+			f.study(s, row, cell.Kind(), cell.In(data))
+		}
 	}
 }
 
+// study is the plain way to observe a cell. The loops in shortcuts.go give what it would.
 func (f *field) study(s *scanner, row int, kind batch.Kind, text []byte) repeatClass {
+	if kind == batch.NullCell {
+		return unrepeatable
+	}
 	s.row = row
 	f.distinct.add(xxh3.Hash(text))
 	switch kind {

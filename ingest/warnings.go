@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"decant/dataset"
 	"decant/expr/javatime"
 	"decant/literal"
 	"decant/wording"
@@ -38,11 +39,29 @@ func (s *survey) describeFiles(f *findings) []string {
 				file.name, wording.Count(file.info.SkippedCount, "line is", "lines are"), wording.List(lines)))
 		}
 	}
-	warnings = slices.Concat(describeFields(files, f.Spec.Mapping), describeTwins(f.inputs), warnings)
+	warnings = slices.Concat(s.describeHeader(files), describeFields(files, f.Spec.Mapping), describeTwins(f.inputs), warnings)
 	if more := len(warnings) - mostFileWarnings; more > 0 {
 		warnings = append(warnings[:mostFileWarnings], fmt.Sprintf("There are %s about single files.", wording.Count(more, "more warning", "more warnings")))
 	}
 	return warnings
+}
+
+// describeHeader doubts a first row that looks like all the others, unless a table, the draft or another file has its names.
+func (s *survey) describeHeader(files []fileOutcome) []string {
+	file := files[0]
+	if file.info.PresumedHeader == 0 || len(file.parts) == 0 || s.existing != nil {
+		return nil
+	}
+	names := file.parts[0].fields
+	isNamed := func(column dataset.Column) bool { return slices.Contains(names, column.Field()) }
+	isAlike := func(other fileOutcome) bool {
+		return len(other.parts) > 0 && slices.Equal(other.parts[0].fields, names)
+	}
+	if slices.ContainsFunc(s.draft.Mapping.Columns, isNamed) || slices.ContainsFunc(files[1:], isAlike) {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: Line %d looks like the rows below it, and was taken for the header. If it is data, set the header to false.",
+		file.name, file.info.PresumedHeader)}
 }
 
 func describeTwins(inputs []Input) []string {

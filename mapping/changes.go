@@ -30,7 +30,7 @@ func (c *Changes) Add(other Changes) {
 }
 
 var changeTexts = [changeCount]string{
-	MarkerToNull:    "stored as null in place of a marker from its null_values",
+	MarkerToNull:    "stored as null in place of one of its null markers",
 	NaNToNull:       "stored as null in place of NaN, which Pinot cannot hold",
 	EmptyListToNull: "stored as null in place of an empty list, which Pinot cannot hold",
 	Defaulted:       "stored as the column's default in place of null",

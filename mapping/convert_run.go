@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"slices"
+	"time"
 
 	"decant/batch"
 	"decant/literal"
@@ -15,7 +16,8 @@ func (c *converter) chooseRun() {
 		return
 	}
 	for _, marker := range column.NullValues {
-		if _, isNumber := literal.ScanShort([]byte(marker)); isNumber || marker == "true" || marker == "false" {
+		_, isNumber := literal.ScanShort([]byte(marker))
+		if _, _, isTime := c.iso.Read([]byte(marker)); isNumber || isTime || marker == "true" || marker == "false" {
 			return
 		}
 	}
@@ -26,6 +28,8 @@ func (c *converter) chooseRun() {
 		c.addRun = c.addDoubles
 	case batch.Boolean:
 		c.addRun = c.addBooleans
+	case batch.Timestamp:
+		c.addRun = c.addTimes
 	case batch.String:
 		c.addRun = c.addStrings
 	default:
@@ -58,6 +62,19 @@ func (c *converter) addDoubles(cells []batch.Cell, data []byte) int {
 		values, nulls = append(values, value), append(nulls, null)
 	}
 	c.out.Floats = values
+	return c.endRun(nulls)
+}
+
+func (c *converter) addTimes(cells []batch.Cell, data []byte) int {
+	values, nulls := c.out.Ints, c.out.Nulls
+	for _, cell := range cells {
+		millis, hasOffset, ok := c.iso.Read(cell.In(data))
+		if !ok || (!hasOffset && c.zone != time.UTC) || (c.pattern != nil && cell.Kind() != batch.TimeCell) {
+			break
+		}
+		values, nulls = append(values, millis), append(nulls, false)
+	}
+	c.out.Ints = values
 	return c.endRun(nulls)
 }
 

@@ -13,14 +13,16 @@ import (
 
 func TestARunGivesWhatSingleRowsDo(t *testing.T) {
 	texts := strings.Split("0|-0|-0.0|7|-12|2147483648|-2147483648|123456789012345678|1.50|2.0|1.234|1,5|007| 5|true|false|TRUE|fals|truer|NA|-999|| |\xff|"+
+		"2023-04-26T10:00:00.12Z|2023-04-26 10:00:00|2023-02-30T10:00:00Z|2023-04-26T10:00:00.1234Z|"+
 		strings.Repeat("x", 16)+"|"+strings.Repeat("y", 17)+"|"+strings.Repeat("z", 64)+"|"+strings.Repeat("w", 65), "|")
-	kinds := []batch.Kind{batch.TextCell, batch.NullCell, batch.NumberCell, batch.StringCell, batch.BinaryCell}
-	types := []batch.Type{batch.Int, batch.Long, batch.Double, batch.Boolean, batch.String}
+	kinds := []batch.Kind{batch.TextCell, batch.NullCell, batch.NumberCell, batch.StringCell, batch.BinaryCell, batch.TimeCell}
+	types := []batch.Type{batch.Int, batch.Long, batch.Double, batch.Boolean, batch.String, batch.Timestamp}
 	for seed := range uint64(2000) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		column := dataset.Column{
 			Type: types[random.IntN(len(types))], DecimalMark: []string{"", ","}[random.IntN(2)],
-			NullValues: [][]string{nil, nil, {"NA", ""}, {"-999"}, {"false"}}[random.IntN(5)],
+			NullValues: [][]string{nil, nil, {"NA", ""}, {"-999"}, {"false"}, {"2023-04-26 10:00:00"}}[random.IntN(6)],
+			TimeZone:   []string{"", "Asia/Tokyo"}[random.IntN(2)], TimeFormat: []string{"", "", "yyyy-dd-MM HH:mm:ss"}[random.IntN(3)],
 		}
 		var records batch.Records
 		cells, choice := make([]batch.Cell, random.IntN(60)), 1+random.IntN(len(texts))

@@ -18,6 +18,7 @@ type timeReader struct {
 	order    literal.Order
 	hasOrder bool
 	moment   literal.Moment
+	iso      literal.ISOReader
 }
 
 func (r *timeReader) configure(column dataset.Column, mapping *dataset.Mapping) (err error) {

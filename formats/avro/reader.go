@@ -84,7 +84,7 @@ func (r *Reader) Next(out *batch.Records) error {
 
 func (r *Reader) fill(out *batch.Records) (err error) {
 	d := &r.decoder
-	for maxRows := source.BatchRows(len(r.fields)); len(out.Data) < source.BatchBytes && out.Len() < maxRows; {
+	for maxRows := source.BatchRows(len(r.fields)); len(out.Data) < source.BatchBytes(len(r.fields)) && out.Len() < maxRows; {
 		switch {
 		case r.recordsLeft > 0:
 			r.recordsLeft--

@@ -60,11 +60,11 @@ func (t *tally) add(line int64) {
 
 // NewReader examines the start of UTF-8 text and returns a reader that stands at its first row.
 func NewReader(input *source.Input, options Options) (*Reader, error) {
-	r := &Reader{input: input, info: source.Info{Format: Format}, window: source.BatchBytes, line: 1}
+	r := &Reader{input: input, info: source.Info{Format: Format}, line: 1}
 	if err := r.start(options); err != nil {
 		return nil, err
 	}
-	r.splitter = newSplitter(r.syntax)
+	r.splitter, r.window = newSplitter(r.syntax), source.BatchBytes(len(r.fields))
 	r.watchRowStarts()
 	return r, nil
 }

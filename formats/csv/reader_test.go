@@ -153,7 +153,7 @@ func TestAWarmReaderAllocatesNothing(t *testing.T) {
 
 func BenchmarkReader(b *testing.B) {
 	r, out := steadyReader(b)
-	b.SetBytes(source.BatchBytes)
+	b.SetBytes(int64(source.BatchBytes(20)))
 	for b.Loop() {
 		require.NoError(b, r.Next(out))
 	}

@@ -213,8 +213,18 @@ func (s *syntax) value(text []byte, f field) string {
 
 func (s *syntax) values(text []byte, fields []field) []string {
 	values := make([]string, len(fields))
+	if len(fields) == 0 {
+		return values
+	}
+	// One copy serves all fields.
+	start := fields[0].start
+	whole := string(text[start:max(start, fields[len(fields)-1].end)])
 	for i, f := range fields {
-		values[i] = s.value(text, f)
+		if f.escaped {
+			values[i] = s.value(text, f)
+		} else {
+			values[i] = whole[f.start-start : f.end-start]
+		}
 	}
 	return values
 }

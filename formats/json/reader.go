@@ -3,6 +3,7 @@ package json
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"unicode/utf8"
@@ -24,7 +25,7 @@ type Reader struct {
 	builder
 	input *source.Input
 	info  source.Info
-	// window is how much text a batch starts with.
+	// window is how much text a batch starts with, or 0 for what suits the fields so far.
 	window int
 	line   int64
 	place  place
@@ -37,7 +38,7 @@ type Reader struct {
 func NewReader(input *source.Input, format string) *Reader {
 	return &Reader{
 		builder: builder{byText: map[string]int{}, names: map[string]bool{}},
-		input:   input, info: source.Info{Format: format}, window: source.BatchBytes, line: 1,
+		input:   input, info: source.Info{Format: format}, line: 1,
 	}
 }
 
@@ -50,7 +51,8 @@ func (r *Reader) Close() error { return nil }
 // Next implements source.Reader.
 func (r *Reader) Next(out *batch.Records) error {
 	out.Reset(r.fields)
-	for size := r.window; ; {
+	window := cmp.Or(r.window, source.BatchBytes(len(r.fields)))
+	for size := window; ; {
 		var err error
 		if out.Data, r.atEnd, err = r.input.Fill(out.Data[:0], size); err != nil {
 			return err
@@ -74,7 +76,7 @@ func (r *Reader) Next(out *batch.Records) error {
 		case r.atEnd:
 			return r.finish()
 		case used > 0:
-			size = r.window
+			size = window
 		case size > source.MaxRecordBytes:
 			return source.RecordTooLong(r.line)
 		default:

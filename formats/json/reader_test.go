@@ -128,7 +128,7 @@ func FuzzReader(f *testing.F) {
 func steadyReader(t testing.TB, batches int) (*Reader, *batch.Records) {
 	t.Helper()
 	const line = `{"at":"2025-01-01T00:00:00.000Z","user":"user_000123","account":7000007919,"city":null,"note":"café \"late\"","price":12.50}` + "\n"
-	text := strings.Repeat(line, source.BatchBytes/len(line))
+	text := strings.Repeat(line, source.BatchBytes(20)/len(line))
 	streams := make([]io.Reader, batches+4)
 	for i := range streams {
 		streams[i] = strings.NewReader(text)
@@ -149,7 +149,7 @@ func TestAWarmReaderAllocatesNothing(t *testing.T) {
 
 func BenchmarkReader(b *testing.B) {
 	r, out := steadyReader(b, b.N)
-	b.SetBytes(source.BatchBytes)
+	b.SetBytes(int64(source.BatchBytes(20)))
 	b.ResetTimer()
 	for range b.N {
 		require.NoError(b, r.Next(out))

@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/format"
@@ -23,6 +24,8 @@ type column struct {
 	chunk
 	dictionary      values
 	dictionaryKinds []batch.Kind
+	// dictionaryIsShort says that each of its values is valid text of at most a shortWord.
+	dictionaryIsShort bool
 
 	// The current page. Its values are either indexes into the dictionary or in page.
 	entries, entry, value int
@@ -112,25 +115,60 @@ func (c *column) appendNext(dst []byte) ([]byte, batch.Kind) {
 
 // appendFlat appends the cells of a flat column for the next rows, and reports whether all their text is UTF-8.
 func (c *column) appendFlat(out *batch.Records, field, rows int) (valid bool) {
-	data, cells := out.Data, out.Columns[field]
-	first, whole := len(data), true
+	valid = true
 	for rows > 0 {
 		c.levels()
 		run := min(rows, c.entries-c.entry)
-		for range run {
-			start := len(data)
-			var kind batch.Kind
-			data, kind = c.appendNext(data)
-			if len(data) > start {
-				whole = whole && utf8.RuneStart(data[start])
-				if len(data)-start > source.MaxRecordBytes || len(data) > source.MaxBlockBytes {
-					panic(source.RecordTooLong(out.Lines[len(cells)]))
-				}
-			}
-			cells = append(cells, batch.NewCell(kind, start, len(data)))
+		if c.indexed && c.dictionaryIsShort {
+			c.appendShortWords(out, field, run)
+		} else {
+			valid = c.appendRun(out, field, run) && valid
 		}
 		rows -= run
 	}
+	return valid
+}
+
+// appendRun is appendFlat within one page.
+func (c *column) appendRun(out *batch.Records, field, rows int) (valid bool) {
+	data, cells := out.Data, out.Columns[field]
+	first, whole := len(data), true
+	for range rows {
+		start := len(data)
+		var kind batch.Kind
+		data, kind = c.appendNext(data)
+		if len(data) > start {
+			whole = whole && utf8.RuneStart(data[start])
+			if len(data)-start > source.MaxRecordBytes || len(data) > source.MaxBlockBytes {
+				panic(source.RecordTooLong(out.Lines[len(cells)]))
+			}
+		}
+		cells = append(cells, batch.NewCell(kind, start, len(data)))
+	}
 	out.Data, out.Columns[field] = data, cells
 	return c.kind != batch.StringCell || whole && utf8.Valid(data[first:])
+}
+
+// shortWord is the size of the longest value in a short dictionary, whose data has as much room after its end.
+const shortWord = 16
+
+// appendShortWords is appendRun for a short dictionary. It copies as much for each value, and lets the next overwrite
+// what is to spare.
+func (c *column) appendShortWords(out *batch.Records, field, rows int) {
+	end, cells := len(out.Data), out.Columns[field]
+	room := slices.Grow(out.Data, rows*shortWord)[:end+rows*shortWord]
+	words, offsets, next := c.dictionary.data, c.dictionary.offsets, c.value
+	for entry := c.entry; entry < c.entry+rows; entry++ {
+		if c.maxDefined > 0 && c.defined[entry] != c.maxDefined {
+			cells = append(cells, batch.Cell{})
+			continue
+		}
+		i := c.indexes[next]
+		start, size := offsets[i], int(offsets[i+1]-offsets[i])
+		*(*[shortWord]byte)(room[end:]) = [shortWord]byte(words[start : start+shortWord])
+		cells = append(cells, batch.NewCell(c.dictionaryKinds[i], end, end+size))
+		end, next = end+size, next+1
+	}
+	c.entry, c.value = c.entry+rows, next
+	out.Data, out.Columns[field] = room[:end], cells
 }

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -109,12 +110,16 @@ func (c *column) readDictionary(count int) error {
 	}
 	d := values{data: c.dictionary.data[:0], offsets: append(c.dictionary.offsets[:0], 0)}
 	c.dictionaryKinds = slices.Grow(c.dictionaryKinds[:0], count)[:count]
+	c.dictionaryIsShort = true
 	for i := range count {
 		if d.data, c.dictionaryKinds[i] = c.append(d.data, c.page.at(i, c.width)); len(d.data)+4*i > source.MaxBlockBytes {
 			return source.BlockTooLarge("a Parquet dictionary", smallerPages)
 		}
 		d.offsets = append(d.offsets, uint32(len(d.data)))
+		word := d.at(i, 0)
+		c.dictionaryIsShort = c.dictionaryIsShort && len(word) <= shortWord && utf8.Valid(word)
 	}
+	d.data = slices.Grow(d.data, shortWord)
 	c.dictionary = d
 	return nil
 }

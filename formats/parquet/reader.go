@@ -180,7 +180,7 @@ func (r *Reader) fill(out *batch.Records) (err error) {
 	valid := true
 	maxRows := source.BatchRows(len(r.fields))
 	// The stride starts small and doubles, so that huge values end a batch before they fill the memory.
-	for stride := 1; len(out.Data) < source.BatchBytes && out.Len() < maxRows && r.hasRows(); stride = min(2*stride, maxStride) {
+	for stride := 1; len(out.Data) < source.BatchBytes(len(r.fields)) && out.Len() < maxRows && r.hasRows(); stride = min(2*stride, maxStride) {
 		rows := int(min(int64(min(stride, maxRows-out.Len())), r.rowsLeft))
 		for range rows {
 			r.line++

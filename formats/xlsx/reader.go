@@ -209,7 +209,7 @@ func (r *Reader) Close() error {
 // Next implements source.Reader.
 func (r *Reader) Next(out *batch.Records) error {
 	out.Reset(r.fields)
-	for len(out.Data) < source.BatchBytes && out.Len() < source.BatchRows(len(r.fields)) && len(out.Faults) < source.BatchFaults {
+	for len(out.Data) < source.BatchBytes(len(r.fields)) && out.Len() < source.BatchRows(len(r.fields)) && len(out.Faults) < source.BatchFaults {
 		if err := r.readAhead(1); err != nil {
 			return source.Damaged(formatName, err)
 		}

@@ -16,6 +16,13 @@ import (
 // runBytes is how much a Lane gathers before it writes. Larger runs mean fewer, longer reads of unordered input.
 const runBytes = 8 << 20
 
+// Rows that come in order of time need no more than a short run, which stays in the processor's cache.
+const (
+	shortRunBytes  = 1 << 20
+	shortRunRows   = 4096
+	shortRunPieces = 3
+)
+
 // Lane stages the rows of one goroutine in a temporary file of its own.
 type Lane struct {
 	file       *os.File
@@ -32,6 +39,8 @@ type Lane struct {
 	order   []int32
 	spare   batch.Vector
 	pieces  []piece
+	// scattered says that the last run had many pieces.
+	scattered bool
 }
 
 type source struct{ input, end int }
@@ -69,7 +78,7 @@ func NewLane(dir string, timeColumn int) (*Lane, error) {
 	if err := os.Remove(file.Name()); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Lane{file: file, out: bufio.NewWriterSize(file, 64<<10), timeColumn: timeColumn, partitionColumn: -1}, nil
+	return &Lane{file: file, out: bufio.NewWriterSize(file, 256<<10), timeColumn: timeColumn, partitionColumn: -1}, nil
 }
 
 // PartitionBy keeps rows apart whose whole numbers in that column differ. It comes before the first Add.
@@ -91,7 +100,7 @@ func (l *Lane) Add(input int, vectors []*batch.Vector) error {
 		l.sources = l.sources[:last]
 	}
 	l.sources = append(l.sources, source{input: input, end: l.pending[0].Rows()})
-	if l.size < runBytes {
+	if l.size < runBytes && (l.scattered || l.size < shortRunBytes || l.pending[0].Rows() < shortRunRows) {
 		return nil
 	}
 	return l.writeRun()
@@ -125,6 +134,7 @@ func (l *Lane) writeRun() error {
 	if l.partitionColumn >= 0 {
 		l.groupByPartition(first)
 	}
+	l.scattered = len(l.pieces)-first > shortRunPieces
 	inOrder := slices.IsSorted(l.order)
 	for i := range l.pending {
 		vector := &l.pending[i]

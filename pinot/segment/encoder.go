@@ -109,8 +109,11 @@ func (e *Encoder) begin(size int) []byte {
 
 // deflate adds the index in e.plain.
 func (e *Encoder) deflate(into *Encoded, kind string) {
-	into.data = e.deflater.append(slices.Grow(into.data, len(e.plain)/2), e.plain)
-	into.indexes = append(into.indexes, index{kind: kind, size: len(e.plain), crc: crc32.ChecksumIEEE(e.plain), end: len(into.data), deflated: true})
+	var deflated bool
+	if into.data, deflated = e.deflater.append(slices.Grow(into.data, len(e.plain)/2), e.plain); !deflated {
+		into.data = append(into.data, e.plain...)
+	}
+	into.indexes = append(into.indexes, index{kind: kind, size: len(e.plain), crc: crc32.ChecksumIEEE(e.plain), end: len(into.data), deflated: deflated})
 }
 
 func (e *Encoder) addWithDictionary(into *Encoded, v *batch.Vector) error {

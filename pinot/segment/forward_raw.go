@@ -20,7 +20,6 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/snappy"
-	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
 	"decant/batch"
@@ -67,7 +66,7 @@ type rawEncoder struct {
 	lz4   *lz4.Compressor
 	// plain is a chunk before compression.
 	plain []byte
-	zstd  *zstd.Encoder
+	zstd  frameEncoder
 	// entries holds a row's entry per value, for columns whose own text is not already that.
 	entries batch.Vector
 	offsets []byte
@@ -75,6 +74,7 @@ type rawEncoder struct {
 }
 
 func (e *rawEncoder) append(dst []byte, v *batch.Vector) ([]byte, error) {
+	e.zstd.frames = 0 // so that a column's bytes do not depend on the one before
 	if v.Type.Storage() != batch.InText && !v.MultiValue {
 		return e.appendNumbers(dst, v)
 	}
@@ -128,7 +128,9 @@ func (e *rawEncoder) compress(offsets, entries []byte) error {
 		e.out = append(append(e.out, offsets...), entries...)
 		return nil
 	case zstandard:
-		return e.appendFrame(offsets, entries)
+		var err error
+		e.out, err = e.zstd.appendFrame(e.out, offsets, entries)
+		return err
 	}
 	e.plain = append(append(e.plain[:0], offsets...), entries...)
 	// With this much room, LZ4 gives a valid block even for what it cannot shrink.
@@ -144,30 +146,6 @@ func (e *rawEncoder) compress(offsets, entries []byte) error {
 	size, err := e.lz4.CompressBlock(e.plain, room)
 	e.out = e.out[:len(e.out)+size]
 	return err
-}
-
-// appendFrame appends one Zstandard frame to e.out. The offsets get a block of their own, and so their own Huffman code, which
-// saves about two bytes a row over sharing one with the text.
-func (e *rawEncoder) appendFrame(offsets, entries []byte) error {
-	if e.zstd == nil {
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithWindowSize(maxChunkBytes), zstd.WithAllLitEntropyCompression(true))
-		if err != nil {
-			return fmt.Errorf("prepare Zstandard: %w", err)
-		}
-		e.zstd = encoder
-	}
-	e.zstd.ResetContentSize(&e.out, int64(len(offsets)+len(entries)))
-	if _, err := e.zstd.Write(offsets); err != nil {
-		return err
-	}
-	if err := e.zstd.Flush(); err != nil {
-		return err
-	}
-	if _, err := e.zstd.Write(entries); err != nil {
-		return err
-	}
-	return e.zstd.Close()
 }
 
 type appender []byte

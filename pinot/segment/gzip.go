@@ -14,23 +14,54 @@ import (
 // deflater compresses parts of a deflate stream that can follow one another in any order: none points back before its
 // start, and each ends on a byte boundary.
 type deflater struct {
-	writer *flate.Writer
-	out    appender
+	// searcher looks for repeats. coder only has Huffman codes, and is several times as fast.
+	searcher, coder *flate.Writer
+	out             appender
 }
 
-func (d *deflater) append(dst, data []byte) []byte {
-	if d.writer == nil {
-		d.writer, _ = flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+// trialBytes of a long text decide how all of it is compressed.
+const trialBytes = 16 << 10
+
+// append reports false, and adds nothing, if data is long and would shrink by less than a tenth.
+func (d *deflater) append(dst, data []byte) (_ []byte, deflated bool) {
+	if len(data) < 8*trialBytes {
+		return d.search(dst, data), true
 	}
+	if d.coder == nil {
+		d.coder, _ = flate.NewWriter(nil, flate.HuffmanOnly) // the level is valid
+	}
+	var searched, coded int
+	for _, start := range []int{len(data) / 4, len(data) / 4 * 3} {
+		trial := data[start : start+trialBytes/2]
+		searched, coded = searched+len(d.search(dst, trial))-len(dst), coded+len(d.run(d.coder, dst, trial))-len(dst)
+	}
+	switch {
+	case 10*min(searched, coded) > 9*trialBytes:
+		return dst, false
+	case 5*searched < 4*coded:
+		return d.search(dst, data), true
+	default:
+		return d.run(d.coder, dst, data), true
+	}
+}
+
+func (d *deflater) search(dst, data []byte) []byte {
+	if d.searcher == nil {
+		d.searcher, _ = flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	}
+	return d.run(d.searcher, dst, data)
+}
+
+func (d *deflater) run(writer *flate.Writer, dst, data []byte) []byte {
 	d.out = dst
-	d.writer.Reset(&d.out)
-	_, _ = d.writer.Write(data) // into memory
-	_ = d.writer.Flush()
+	writer.Reset(&d.out)
+	_, _ = writer.Write(data) // into memory
+	_ = writer.Flush()
 	dst, d.out = d.out, nil
 	return dst
 }
 
-// gzipWriter joins such parts into one gzip member (Pinot reads no more). What is compressed already goes between them
+// gzipWriter joins such parts into one gzip member (Pinot reads no more). What would not shrink goes between them
 // as stored blocks. An error is kept by the buffer until finish.
 type gzipWriter struct {
 	out       *bufio.Writer
@@ -57,7 +88,7 @@ func (g *gzipWriter) start(out io.Writer) {
 
 func (g *gzipWriter) add(data []byte) {
 	g.crc, g.size = crc32.Update(g.crc, crc32.IEEETable, data), g.size+uint32(len(data))
-	_, _ = g.out.Write(g.deflater.append(g.out.AvailableBuffer(), data))
+	_, _ = g.out.Write(g.deflater.search(g.out.AvailableBuffer(), data))
 }
 
 func (g *gzipWriter) addIndex(index index, data []byte) {

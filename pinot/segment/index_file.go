@@ -17,7 +17,7 @@ const (
 	nullVectorIndex = "nullvalue_vector"
 )
 
-// index is one index of an Encoded, whose data has it up to end: as deflate blocks, or as it is if that is compressed already.
+// index is one index of an Encoded, whose data has it up to end: as deflate blocks, or as it is.
 type index struct {
 	kind string
 	// size and crc are those of the index itself, with its marker.

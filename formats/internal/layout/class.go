@@ -43,6 +43,15 @@ func isDigit(c byte) bool { return c-'0' < 10 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
+func hasDigit(s string) bool {
+	for i := range len(s) {
+		if isDigit(s[i]) {
+			return true
+		}
+	}
+	return false
+}
+
 func leadingDigits(s string) int {
 	n := 0
 	for n < len(s) && isDigit(s[n]) {
@@ -53,12 +62,18 @@ func leadingDigits(s string) int {
 
 // isNumber accepts a sign, a currency or percent sign, groups of three digits, either decimal mark and an exponent.
 func isNumber(s string) bool {
+	if isLetter(s[0]) {
+		return false
+	}
 	if last := s[len(s)-1]; !isDigit(s[0]) || !isDigit(last) {
 		s = strings.TrimRight(strings.TrimLeft(s, "+-−($€£¥ "), "%)$€£ \u00A0")
 	}
 	n := leadingDigits(s)
 	digits, grouping := n, ""
 	s = s[n:]
+	if s == "" {
+		return digits > 0
+	}
 	for _, mark := range [...]string{",", ".", " ", "'", "\u00A0", "\u202F"} {
 		for n >= 1 && n <= 3 && strings.HasPrefix(s, mark) && leadingDigits(s[len(mark):]) == 3 {
 			s, grouping = s[len(mark)+3:], mark
@@ -80,6 +95,9 @@ func isNumber(s string) bool {
 
 // isTime accepts dates and times of day: groups of digits and month names with the usual marks between them.
 func isTime(s string) bool {
+	if !hasDigit(s) {
+		return false
+	}
 	var numbers, months, dateMarks, colons, commas int
 	for i := 0; i < len(s); {
 		start := i
@@ -133,7 +151,16 @@ func timeWord(word string) (month, known bool) {
 }
 
 func isToken(s string) bool {
-	if strings.ContainsAny(s, " \t\",;|") {
+	var hasMark bool
+	for i := range len(s) {
+		switch s[i] {
+		case ' ', '\t', '"', ',', ';', '|':
+			return false
+		case ':', '.', '-':
+			hasMark = true
+		}
+	}
+	if !hasMark {
 		return false
 	}
 	if strings.Contains(s, "://") {

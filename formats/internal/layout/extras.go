@@ -69,8 +69,13 @@ func (t Table) isSentence(text string) bool {
 }
 
 func isOneOf(word, words string) bool {
-	for known := range strings.SplitSeq(words, " ") {
-		if known == word {
+	for at := 0; word != "" && !strings.Contains(word, " "); at++ {
+		found := strings.Index(words[at:], word)
+		if found < 0 {
+			break
+		}
+		at += found
+		if end := at + len(word); (at == 0 || words[at-1] == ' ') && (end == len(words) || words[end] == ' ') {
 			return true
 		}
 	}

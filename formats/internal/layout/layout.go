@@ -55,6 +55,8 @@ type Table struct {
 	TypedFirst bool
 	// Evident says that the header stands out from the records, and is not just presumed.
 	Evident bool
+	// Presumed says that nothing but its place speaks for the header.
+	Presumed bool
 	// Certain says that the header stands out so far that a row equal to it cannot be a record.
 	Certain bool
 	// Subheader says that the row after the header holds units, labels or a rule.
@@ -89,6 +91,7 @@ func Find(rows []Row, header *bool, atTop bool) Table {
 	} else {
 		evidence := headerEvidence(first, body)
 		t.Header, t.Evident, t.Certain = evidence > headerThreshold, evidence >= clearEvidence, evidence >= firmEvidence
+		t.Presumed = t.Header && evidence <= 0 && len(body) > 1
 	}
 	if t.Subheader = t.Header && len(body) > 0 && isSubheader(body[0], body[1:]); t.Subheader {
 		body = body[1:]

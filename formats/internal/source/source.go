@@ -39,6 +39,8 @@ type Info struct {
 	Skipped      []SkippedLine `json:"skipped,omitempty"`
 	SkippedCount int64         `json:"skipped_count,omitempty"`
 	Warnings     []string      `json:"warnings,omitempty"`
+	// PresumedHeader is the line of a header that could as well be a record, or 0.
+	PresumedHeader int64 `json:"-"`
 }
 
 // None stands for a delimiter, quote, escape or comment mark that the file does not have.
@@ -106,6 +108,9 @@ func (i *Info) SkipRepeatedHeader(line int64, text []byte, table layout.Table) {
 
 // WarnOfLayout tells of what stands above a table whose first row, or last row of the header, is at line.
 func (i *Info) WarnOfLayout(line int64, table layout.Table) {
+	if table.Presumed {
+		i.PresumedHeader = line
+	}
 	if table.FiguresAbove > 1 {
 		i.Warn("%s with figures stood above the table at line %d and were skipped. If they are data, set the number of lines to skip, or give them a file of their own.",
 			Count(table.FiguresAbove, "row"), line)
