@@ -22,6 +22,7 @@ const maxTokenBytes = 2 << 20
 type part struct {
 	file    io.Closer
 	bytes   boundedReader
+	buffer  *bufio.Reader
 	decoder *xml.Decoder
 	depth   int
 }
@@ -53,9 +54,14 @@ func (w *workbook) open(name string) (*part, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &part{file: stream, bytes: boundedReader{Reader: w.meter.Stream(formatName, stream)}}
-	p.decoder = xml.NewDecoder(bufio.NewReaderSize(&p.bytes, 32<<10))
-	return p, nil
+	return newPart(w.meter.Stream(formatName, stream), stream, 32<<10), nil
+}
+
+func newPart(content io.Reader, file io.Closer, bufferBytes int) *part {
+	p := &part{file: file, bytes: boundedReader{Reader: content}}
+	p.buffer = bufio.NewReaderSize(&p.bytes, bufferBytes)
+	p.decoder = xml.NewDecoder(p.buffer)
+	return p
 }
 
 // token returns the next token, and io.EOF only after the document's last element has closed.

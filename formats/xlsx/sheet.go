@@ -1,6 +1,7 @@
 package xlsx
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -56,6 +57,8 @@ type sheetReader struct {
 	part    *part
 	number  int64
 	scratch []byte
+	// width is the number of cells in the last row.
+	width int
 	// uncalculated counts the formulas that were saved without a result.
 	uncalculated int64
 }
@@ -85,20 +88,17 @@ func (s *sheetReader) row(e xml.StartElement) (row, error) {
 		return row{}, fmt.Errorf("row %d follows row %d", number, s.number)
 	}
 	s.number = number
-	current := row{number: number}
-	for column, size, depth := -1, 0, s.part.depth; s.part.depth >= depth; {
-		token, err := s.part.token()
-		if err != nil {
+	current, column, size := row{number: number, cells: make([]cell, 0, s.width)}, -1, 0
+	for depth, afterCell := s.part.depth, false; ; afterCell = true {
+		stored, found, err := s.nextCell(depth, afterCell)
+		if !found {
+			s.width = len(current.cells)
+			return current, err
+		}
+		if column, err = columnOf(stored.reference, column); err != nil {
 			return row{}, err
 		}
-		inner, ok := token.(xml.StartElement)
-		if !ok || inner.Name.Local != "c" {
-			continue
-		}
-		if column, err = columnOf(attribute(inner, "r"), column); err != nil {
-			return row{}, err
-		}
-		c, err := s.cell(inner)
+		c, err := s.cell(stored)
 		if err != nil {
 			return row{}, err
 		}
@@ -109,11 +109,30 @@ func (s *sheetReader) row(e xml.StartElement) (row, error) {
 			current.cells = append(current.cells, c)
 		}
 	}
-	return current, nil
+}
+
+// nextCell reads the next <c> element of the row that is open at the given depth, or else to the row's end.
+func (s *sheetReader) nextCell(depth int, afterCell bool) (_ storedCell, found bool, _ error) {
+	if afterCell && s.part.depth == depth {
+		if c, ok := s.part.plainCell(); ok {
+			return c, true, nil
+		}
+	}
+	for s.part.depth >= depth {
+		token, err := s.part.token()
+		if err != nil {
+			return storedCell{}, false, err
+		}
+		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "c" {
+			c, err := s.anyCell(e)
+			return c, err == nil, err
+		}
+	}
+	return storedCell{}, false, nil
 }
 
 // columnOf returns the column, from 0, of a reference such as "AB12"; without one, the column after the previous.
-func columnOf(reference string, previous int) (int, error) {
+func columnOf(reference []byte, previous int) (int, error) {
 	column := 0
 	for i := 0; i < min(len(reference), 4) && (reference[i]|0x20)-'a' < 26; i++ {
 		column = column*26 + int((reference[i]|0x20)-'a') + 1
@@ -127,32 +146,37 @@ func columnOf(reference string, previous int) (int, error) {
 	return column, nil
 }
 
-// cell reads to the end of the <c> element just opened.
-func (s *sheetReader) cell(e xml.StartElement) (cell, error) {
-	var formula bool
+// anyCell reads to the end of the <c> element just opened.
+func (s *sheetReader) anyCell(e xml.StartElement) (storedCell, error) {
+	c := storedCell{reference: []byte(attribute(e, "r")), style: []byte(attribute(e, "s")), kind: []byte(attribute(e, "t"))}
 	s.scratch = s.scratch[:0]
 	for depth := s.part.depth; s.part.depth >= depth; {
 		token, err := s.part.token()
 		if inner, ok := token.(xml.StartElement); ok {
 			switch name := inner.Name.Local; name {
 			case "f":
-				formula = true
+				c.formula = true
 			case "v", "is":
 				s.scratch, err = s.part.text(s.scratch[:0], name)
 			}
 		}
 		if err != nil {
-			return cell{}, err
+			return storedCell{}, err
 		}
 	}
-	stored, kind := string(s.scratch), attribute(e, "t")
+	c.value = s.scratch
+	return c, nil
+}
+
+func (s *sheetReader) cell(c storedCell) (cell, error) {
+	stored := string(c.value)
 	if stored == "" {
-		if formula && kind != "str" {
+		if c.formula && string(c.kind) != "str" {
 			s.uncalculated++
 		}
 		return cell{}, nil
 	}
-	switch kind {
+	switch string(c.kind) {
 	case "s":
 		i, err := strconv.Atoi(strings.TrimSpace(stored))
 		if err != nil || i < 0 || i >= len(s.stringEnds)-1 {
@@ -164,7 +188,7 @@ func (s *sheetReader) cell(e xml.StartElement) (cell, error) {
 		return cell{kind: batch.BoolCell, text: strconv.FormatBool(stored == "1" || stored == "true")}, nil
 	case "", "n":
 		var format style
-		if i, _ := strconv.Atoi(attribute(e, "s")); i >= 0 && i < len(s.styles) {
+		if i, _ := strconv.Atoi(cmp.Or(string(c.style), "0")); i >= 0 && i < len(s.styles) {
 			format = s.styles[i]
 		}
 		return s.workbook.number(stored, format), nil
