@@ -51,13 +51,17 @@ func buildInBackground(ctx context.Context, set *segmentSet, dir string) *backgr
 	return b
 }
 
-// awaitFirst keeps Pinot untouched by a build that fails outright.
+// awaitFirst keeps Pinot untouched by a build that is known to have failed.
 func (b *backgroundBuild) awaitFirst() error {
 	select {
 	case <-b.begun:
-		return nil
+	case <-b.ended:
+	}
+	select {
 	case <-b.ended:
 		return b.err
+	default:
+		return nil
 	}
 }
 

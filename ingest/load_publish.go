@@ -22,8 +22,8 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 	}
 	defer a.release()
 	a.fit = func() error { return l.fitTable(ctx, f.Spec) }
-	// An open entry bars all others from the segments that it replaces, so only an append opens one early.
-	a.overlaps = len(l.rewrite.segments) == 0
+	// An open entry bars all others from the segments that it replaces, and Pinot never removes a column.
+	a.overlaps = len(l.rewrite.segments) == 0 && len(l.newColumns(f.Spec)) == 0
 	err = a.publish(ctx, result, func(request *publish.Request) { request.Again = l.Again || l.widensBackfill })
 	if errors.Is(err, publish.ErrAlreadyHeld) {
 		return errOvertaken
@@ -39,14 +39,21 @@ func (l *load) fitTable(ctx context.Context, spec dataset.Spec) error {
 		return l.createTable(ctx, spec)
 	}
 	added := dataset.Spec{Name: spec.Name}
-	stored := l.existing.Mapping.Stored()
-	added.Mapping.Columns = slices.DeleteFunc(spec.Mapping.Stored(), func(column dataset.Column) bool {
-		return slices.ContainsFunc(stored, func(c dataset.Column) bool { return c.Name == column.Name })
-	})
-	if len(added.Mapping.Columns) == 0 {
+	if added.Mapping.Columns = l.newColumns(spec); len(added.Mapping.Columns) == 0 {
 		return nil
 	}
 	return l.client.AddColumns(ctx, spec.Name, added.Schema(), spec.TableConfig().Metadata.CustomConfigs, l.progress.note)
+}
+
+// newColumns returns those that an existing table lacks.
+func (l *load) newColumns(spec dataset.Spec) []dataset.Column {
+	if l.existing == nil {
+		return nil
+	}
+	stored := l.existing.Mapping.Stored()
+	return slices.DeleteFunc(spec.Mapping.Stored(), func(column dataset.Column) bool {
+		return slices.ContainsFunc(stored, func(c dataset.Column) bool { return c.Name == column.Name })
+	})
 }
 
 func (l *load) createTable(ctx context.Context, spec dataset.Spec) error {
