@@ -64,6 +64,10 @@ const pinotsJob = "Pinot's job"
 
 // raceOnCSV runs everyone who is compared with the build of the CSV files.
 func (s *session) raceOnCSV(ctx context.Context) (map[string]measurement, error) {
+	// Pinot's job will then run beside the idle cluster, so the build must too. A failure is the loads' to report.
+	if s.pushes() {
+		_, _ = s.loads()
+	}
 	contenders := []contender{s.builder(csvBuild, s.csv)}
 	if s.wants("duckdb") {
 		contenders = append(contenders, contender{duckDBCopy, s.copyWithDuckDB})

@@ -49,10 +49,12 @@ var recordReaders = map[string]string{
 	parquetFormat: "{dataFormat: parquet, className: org.apache.pinot.plugin.inputformat.parquet.ParquetRecordReader}",
 }
 
+func (s *session) pushes() bool { return s.wants("load") || s.wants("queries") }
+
 // runJobOnCSV runs Pinot's job once for all the measures that need it.
 func (s *session) runJobOnCSV(ctx context.Context) (m measurement, err error) {
 	var target *cluster
-	if s.wants("load") || s.wants("queries") {
+	if s.pushes() {
 		// Decant goes first, so that Pinot's push meets a warm cluster and its table can be given the same indexes.
 		if _, err := s.loads(); err != nil {
 			return m, err
@@ -151,8 +153,14 @@ func (s *session) createPeerTable(ctx context.Context, c *cluster, schema pinot.
 	if err != nil {
 		return err
 	}
-	config.Index.InvertedIndexColumns = ours.TableConfig.Index.InvertedIndexColumns
-	config.Index.BloomFilterColumns = ours.TableConfig.Index.BloomFilterColumns
+	index, chosen := &config.Index, ours.TableConfig.Index
+	index.InvertedIndexColumns, index.BloomFilterColumns = chosen.InvertedIndexColumns, chosen.BloomFilterColumns
+	for _, column := range chosen.RangeIndexColumns {
+		if column == ours.TableConfig.Segments.TimeColumn {
+			column = config.Segments.TimeColumn
+		}
+		index.RangeIndexColumns = append(index.RangeIndexColumns, column)
+	}
 	return c.CreateTable(ctx, schema, config, nil)
 }
 
