@@ -67,6 +67,7 @@ func TestBrowserBackfillsTwoDaysAndUndoesIt(t *testing.T) {
 	b.press("Undo this run")
 	b.click("#confirm-undo .danger")
 	b.waitForText("#run-state", "Restored")
+	assert.Equal(t, []string{"2", "20"}, []string{b.text("#rows-removed"), b.text("#rows-restored")}, "as the undo promised, without the rows carried over")
 	assert.EqualValues(t, 280*2, askPinot(t, "SELECT SUM(quantity) FROM "+table))
 	b.press("the run that it undoes")
 	b.waitFor("#undone")

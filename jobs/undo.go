@@ -56,8 +56,18 @@ func (w *Worker) undo(ctx context.Context, a *attempt, client *pinot.Client, opt
 	if err != nil {
 		return nil, err
 	}
+	setCarriedApart(result, target.Result.Removed)
 	result.Spec, a.tableRows = a.dataset.Spec, countRows(ctx, client, a.dataset.Name)
 	return &store.RunResult{Result: *result}, nil
+}
+
+// setCarriedApart makes an undo's counts those that its check promised. It swaps whole segments, whose other rows
+// neither leave nor return. returning is what the undone run had removed.
+func setCarriedApart(undo *ingest.Result, returning int64) {
+	undo.Carried = min(max(undo.Receipt.Loaded-returning, 0), undo.Removed)
+	undo.Removed -= undo.Carried
+	undo.Receipt.Read -= undo.Carried
+	undo.Receipt.Loaded -= undo.Carried
 }
 
 // recordUndone follows an undo's swap. An undone sync is forgotten, so that the next one reads its changes again once
