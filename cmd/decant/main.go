@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // time zones must resolve alike on every machine
 
@@ -37,7 +38,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(commands()...)
+	addCommands(root)
 	return root
 }
 
@@ -53,7 +54,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		if err := applyEnvironment(cmd.Flags()); err != nil {
 			return err
 		}
-		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		err := errors.Join(requireFlags(cmd.Flags()), cmd.ValidateFlagGroups())
 		started = err == nil
 		return err
 	}
@@ -66,6 +67,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	failure := &problem.Error{Code: problem.CodeOf(err), Message: err.Error()}
 	switch {
+	case cmd == root && len(args) > 0 && !strings.HasPrefix(args[0], "-"):
+		failure = unknownCommand(root, args[0])
 	case !started:
 		failure = problem.New(problem.Usage, "%s; see `%s --help`.", err, cmd.CommandPath())
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
