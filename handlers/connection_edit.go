@@ -53,6 +53,7 @@ func (s *site) saveConnection(c echo.Context) error {
 	err = s.takePasted(c, &form, &input)
 	switch intent := c.QueryParam("intent"); {
 	case err != nil || intent == "redraw" || intent == "paste":
+		markRedrawn(c)
 	case intent == "test":
 		var status service.ConnectionStatus
 		if status, err = s.service.TestConnectionInput(ctx, actor(c), id, input, connectors.Selection{Path: trimmed(c, "path")}); err == nil {

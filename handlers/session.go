@@ -17,6 +17,8 @@ type requestState struct {
 	// acting is the actor as the route admitted them.
 	acting service.Actor
 	csrf   string
+	// redrawn marks a POST that only drew its form again, which is nothing for the audit log.
+	redrawn bool
 }
 
 const stateKey = "decant.state"
@@ -27,6 +29,12 @@ func stateOf(c echo.Context) requestState {
 }
 
 func actor(c echo.Context) service.Actor { return stateOf(c).acting }
+
+func markRedrawn(c echo.Context) {
+	state := stateOf(c)
+	state.redrawn = true
+	c.Set(stateKey, state)
+}
 
 func signedIn(c echo.Context) bool { return stateOf(c).actor.UserID != "" }
 
@@ -71,7 +79,7 @@ func (s *site) authorize(next echo.HandlerFunc) echo.HandlerFunc {
 			state.acting = acting
 			c.Set(stateKey, state)
 			err := next(c)
-			return c.Response().Status < http.StatusBadRequest, err
+			return c.Response().Status < http.StatusBadRequest && !stateOf(c).redrawn, err
 		})
 	}
 }
