@@ -47,6 +47,12 @@ func iconPath(name string) string {
 		return "M4 8h8"
 	case "table":
 		return "M2 3h12v10H2zM2 6.5h12M6.5 6.5V13"
+	case "stream":
+		return "M2 5c2-2.5 4 2.5 6 0s4 2.5 6 0M2 11c2-2.5 4 2.5 6 0s4 2.5 6 0"
+	case "layers":
+		return "M8 2 14 5.2 8 8.4 2 5.2zM2 8.2l6 3.2 6-3.2M2 11l6 3.2 6-3.2"
+	case "database":
+		return "M3 4c0-2.6 10-2.6 10 0s-10 2.6-10 0v8c0 2.6 10 2.6 10 0V4M3 8c0 2.6 10 2.6 10 0"
 	case "cluster":
 		return "M2.5 2.5h11V7h-11zM2.5 9h11v4.5h-11zM5 4.75h.1M5 11.25h.1"
 	case "trash":
@@ -127,7 +133,7 @@ func icon(name string) templ.Component {
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(iconPath(name)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 62, Col: 102}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 68, Col: 102}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 		if templ_7745c5c3_Err != nil {

@@ -31,7 +31,7 @@ func streamPartitions(status *streams.Status) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"partitions\" class=\"stack tight\"><h2>Partitions</h2><div class=\"card scroll\"><table class=\"list dense\"><thead><tr><th>Partition</th><th>State</th><th class=\"number\">Rows</th><th class=\"number optional\">A second</th><th class=\"number\">Waiting</th><th class=\"number optional\">Oldest has waited</th><th class=\"number optional\">Pinot's offset</th><th class=\"number optional\">End</th></tr></thead> <tbody>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"partitions\" class=\"stack tight\"><h2>Partitions</h2><div class=\"card scroll\" tabindex=\"0\" role=\"region\" aria-label=\"Partitions\"><table class=\"list dense\"><thead><tr><th>Partition</th><th>State</th><th class=\"number\">Rows</th><th class=\"number optional\">A second</th><th class=\"number\">Waiting</th><th class=\"number optional\">Oldest has waited</th><th class=\"number optional\">Pinot's offset</th><th class=\"number optional\">End</th></tr></thead> <tbody>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -190,7 +190,7 @@ func streamPartitions(status *streams.Status) templ.Component {
 			}
 		}
 		if len(status.Gaps) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<section id=\"gaps\" class=\"stack tight\"><h2>Deleted before Pinot read them</h2><div class=\"card scroll\"><table class=\"list dense\"><thead><tr><th>Partition</th><th class=\"number\">First offset</th><th class=\"number\">Last offset</th><th class=\"number\">Messages</th><th>Found</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<section id=\"gaps\" class=\"stack tight\"><h2>Deleted before Pinot read them</h2><div class=\"card scroll\" tabindex=\"0\" role=\"region\" aria-label=\"Deleted messages\"><table class=\"list dense\"><thead><tr><th>Partition</th><th class=\"number\">First offset</th><th class=\"number\">Last offset</th><th class=\"number\">Messages</th><th>Found</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -461,7 +461,7 @@ func streamCheck(status *streams.Status) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if len(check.NewFields) > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<section id=\"new-fields\" class=\"stack tight\"><h2>New fields</h2><p class=\"muted\">Messages have these fields, and no column reads them, so Pinot leaves them out.</p><div class=\"card scroll stream-list\"><table class=\"list dense\"><thead><tr><th>Field</th><th>Example</th><th class=\"optional\">First seen</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<section id=\"new-fields\" class=\"stack tight\"><h2>New fields</h2><p class=\"muted\">Messages have these fields, and no column reads them, so Pinot leaves them out.</p><div class=\"card scroll stream-list\" tabindex=\"0\" role=\"region\" aria-label=\"New fields\"><table class=\"list dense\"><thead><tr><th>Field</th><th>Example</th><th class=\"optional\">First seen</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

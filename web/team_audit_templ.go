@@ -76,7 +76,7 @@ func AuditPage(list AuditList) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = textField(list.Form, field{Name: "actor", Label: "Who", Saved: list.Filter.Actor, Placeholder: "Name, email or token"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = textField(list.Form, field{Name: "actor", Label: "Who", Saved: list.Filter.Actor, Placeholder: "Person or token"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -196,7 +196,7 @@ func AuditPage(list AuditList) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<div class=\"card scroll\"><table id=\"entries\" class=\"list audit\"><thead><tr><th>When (UTC)</th><th>Who</th><th>Action</th><th>Object and change</th></tr></thead> <tbody>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<div class=\"card scroll\" tabindex=\"0\" role=\"region\" aria-label=\"Entries\"><table id=\"entries\" class=\"list audit\"><thead><tr><th>When (UTC)</th><th>Who</th><th>Action</th><th>Object and change</th></tr></thead> <tbody>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

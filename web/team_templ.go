@@ -481,7 +481,7 @@ func MembersPage(list MemberList) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = textField(list.Form, field{Name: "email", Label: "Email", Type: "email", Hint: "You get a link to pass on. Decant does not send it."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = textField(list.Form, field{Name: "email", Label: "E-mail address", Type: "email", Hint: "You get a link to pass on. Decant does not send it."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

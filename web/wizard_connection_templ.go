@@ -119,7 +119,7 @@ func connectionChoices(w *Wizard) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if mayOpen(ctx, "/connections/new") {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<a class=\"small\" href=\"/connections\">Add a connection</a>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<a class=\"button compact\" href=\"/connections\">Add a connection</a>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
