@@ -20,18 +20,26 @@ import (
 	"decant/pinot"
 	"decant/service/servicetest"
 	"decant/testenv"
+	"decant/testenv/axe"
 )
 
 // patience covers a load on a busy machine.
 const patience = 90 * time.Second
 
+const pollInterval = 100 * time.Millisecond
+
+// accessibility is shared by all tests, so that each page is checked once.
+var accessibility = axe.Checker{Always: os.Getenv("DECANT_TEST_AXE") == "always"}
+
 // browser is a Chromium tab, driven by real mouse and key events. Its test fails on any console error, which
-// includes breaches of the content security policy.
+// includes breaches of the content security policy, and on what axe finds in the pages that it waits for.
 type browser struct {
 	t      *testing.T
 	ctx    context.Context
 	site   *site
 	clicks int
+	// axe is the library's source, or empty if it is not installed.
+	axe string
 }
 
 func openBrowser(t *testing.T, s *site) *browser {
@@ -68,7 +76,22 @@ func openBrowser(t *testing.T, s *site) *browser {
 		reading.Wait()
 		assert.Empty(t, complaints, "the browser's console")
 	})
-	return &browser{t: t, ctx: ctx, site: s}
+	b := &browser{t: t, ctx: ctx, site: s}
+	t.Run("axe", func(t *testing.T) { b.axe = axe.Library(t) }) // without it, only this part is skipped
+	return b
+}
+
+func (b *browser) checkAccessibility() {
+	b.t.Helper()
+	if b.axe == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	name := func(address string) string { return pageName(strings.TrimPrefix(address, b.site.url)) }
+	for _, violation := range accessibility.Check(ctx, b.axe, name) {
+		b.t.Errorf("axe: %s", violation)
+	}
 }
 
 // signedInBrowser starts a site with its administrator, and signs that person in.
@@ -120,6 +143,7 @@ func (b *browser) until(condition string) {
 	defer ticker.Stop()
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); <-ticker.C {
 		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](script)); err == nil && holds {
+			b.checkAccessibility()
 			return
 		}
 	}
@@ -231,15 +255,20 @@ func (b *browser) awaitRun(state string) {
 
 func column(name string) string { return `[data-column="` + name + `"] ` }
 
-// askPinot returns the one number that a query gives.
+// askPinot returns the one number that a query gives. It asks again after an error, which Pinot answers with for a moment
+// when a segment commits.
 func askPinot(t *testing.T, sql string) int64 {
 	t.Helper()
 	cluster := testenv.Pinot(t)
 	client, err := pinot.New(pinot.Config{Controller: cluster.Controller, Broker: cluster.Broker})
 	require.NoError(t, err)
-	result, err := client.Query(t.Context(), sql)
-	require.NoError(t, err)
-	n, err := strconv.ParseFloat(result.Rows[0][0].Text, 64)
-	require.NoError(t, err)
+	var n float64
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		result, err := client.Query(t.Context(), sql)
+		require.NoError(c, err)
+		require.NotEmpty(c, result.Rows)
+		n, err = strconv.ParseFloat(result.Rows[0][0].Text, 64)
+		require.NoError(c, err)
+	}, patience, pollInterval, sql)
 	return int64(n)
 }

@@ -4,11 +4,8 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"html"
 	"net/http"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +16,6 @@ import (
 	"decant/connectors"
 	"decant/connectors/all"
 	"decant/dataset"
-	"decant/handlers"
 	"decant/pinot/upsert/upserttest"
 	"decant/service"
 	"decant/service/servicetest"
@@ -45,35 +41,12 @@ func trapCSV(day int) string {
 	return fmt.Sprintf("sold_at,n,%[1]s\n2024-05-01,1,%[1]s\n2024-05-01,%[1]s,b\n2024-05-01,%[2]d,c\n", quoted, day)
 }
 
-var pageLink = regexp.MustCompile(`\b(?:href|hx-get|data-poll)="(/[^"#]*)`)
-
-// crawl follows every link from the given pages, a few of each shape, and returns the routes on which it met the trap as text.
+// crawl follows every link from the given pages, and returns the routes on which it met the trap as text.
 func crawl(c *client, queue ...string) (shown map[string]bool) {
-	const perShape = 4
-	var routes []string
-	for _, route := range handlers.Routes() {
-		if route[0] == http.MethodGet && !strings.HasPrefix(route[1], "/static/") {
-			routes = append(routes, route[1])
-		}
-	}
-	slices.SortFunc(routes, func(a, b string) int { return strings.Count(a, ":") - strings.Count(b, ":") })
-	patterns := make([]*regexp.Regexp, len(routes))
-	for i, route := range routes {
-		patterns[i] = regexp.MustCompile("^" + routeParameter.ReplaceAllString(route, "[^/]+") + `(\?|$)`)
-	}
 	shown = map[string]bool{}
-	seen, visits := map[string]bool{}, map[string]int{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		path := queue[0]
-		i := slices.IndexFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(path) })
-		bare, _, _ := strings.Cut(path, "?")
-		if i < 0 || seen[path] || visits[bare] == perShape {
-			continue
-		}
-		seen[path], visits[bare] = true, visits[bare]+1
-		page := c.get(path)
+	c.followLinks(queue, func(path string, page answer) {
 		assert.Less(c.t, page.status, http.StatusInternalServerError, path)
-		route := strings.Replace(routes[i], ":step", bare[strings.LastIndex(bare, "/")+1:], 1)
+		route := pageName(path)
 		switch media := page.header.Get("Content-Type"); {
 		case strings.HasPrefix(media, "text/csv"):
 			for _, row := range checked(csv.NewReader(strings.NewReader(page.body)).ReadAll())(c.t) {
@@ -85,14 +58,8 @@ func crawl(c *client, queue ...string) (shown map[string]bool) {
 		case strings.HasPrefix(media, "text/html"):
 			assert.False(c.t, strings.Contains(page.body, "<img src=x") || strings.Contains(page.body, `1'"`), "%s has the trap as markup", path)
 			shown[route] = shown[route] || strings.Contains(page.body, "&lt;img src=x")
-			queue = append(queue, page.header.Get("Location"))
-			for _, match := range pageLink.FindAllStringSubmatch(page.body, -1) {
-				queue = append(queue, html.UnescapeString(match[1]))
-			}
-		default:
-			queue = append(queue, page.header.Get("Location"))
 		}
-	}
+	})
 	return shown
 }
 
