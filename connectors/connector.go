@@ -17,6 +17,8 @@ type Connector struct {
 	Versioned bool `json:"versioned,omitempty"`
 	// Subscribed says that they are SubscriptionSources, whose messages Decant consumes itself.
 	Subscribed bool `json:"subscribed,omitempty"`
+	// Changes says that they are ChangeSources, whose streams are the changes of a database's tables.
+	Changes bool `json:"changes,omitempty"`
 	// Connectionless marks a kind that has no connections, since its data is sent to Decant.
 	Connectionless bool `json:"connectionless,omitempty"`
 	// Shares says that they are Sharers.

@@ -40,7 +40,7 @@ func Fail(detail, remedy string) Check { return Check{Verdict: Failed, Detail: d
 func RunSteps(ctx context.Context, steps ...Step) []Check {
 	var checks []Check
 	failed := false
-	for _, stage := range []Stage{ResolveName, OpenPort, TLS, Login, Brokers, List, Read, SchemaRegistry} {
+	for _, stage := range []Stage{ResolveName, OpenPort, TLS, Login, Brokers, List, Read, SchemaRegistry, Prerequisites, Kafka, KafkaConnect} {
 		i := slices.IndexFunc(steps, func(s Step) bool { return s.Stage == stage })
 		if i < 0 && !slices.Contains(Stages(), stage) {
 			continue

@@ -215,6 +215,8 @@ func (c *comparison) feed() {
 		c.add(cmp.Or(old.Stream.Start, Earliest) != cmp.Or(next.Stream.Start, Earliest), Refused, "stream.start", "The subscription has started. "+newDataset, "Change where consuming starts")
 		return
 	}
+	c.add(differ(old.Stream.Format.Changes.Fields, next.Stream.Format.Changes.Fields), AtOnce, "stream.format.changes", laterRowsOnly, "Change how the source table's columns are read")
+	old.Stream.Format.Changes.Fields = next.Stream.Format.Changes.Fields
 	flushes := old.Stream.FlushRows != next.Stream.FlushRows || old.Stream.FlushMinutes != next.Stream.FlushMinutes
 	c.add(flushes, AtOnce, "stream.flush_rows", "", "Change when segments are sealed")
 	old.Stream.FlushRows, old.Stream.FlushMinutes = next.Stream.FlushRows, next.Stream.FlushMinutes

@@ -18,6 +18,7 @@ import (
 func (s *site) editFormat(c echo.Context) error {
 	return s.showOutcome(c, placeOf(c), web.FormatForm, s.editSpec(c, func(spec *dataset.Spec) error {
 		format := stream.Format{Encoding: stream.Encoding(trimmed(c, "stream.format.encoding")), Framed: spec.Stream.Format.Framed}
+		assign(c, "stream.format.envelope", &format.Envelope)
 		allows := func(encoding stream.Encoding) bool { return format.Encoding == "" || format.Encoding == encoding }
 		if spec.Stream.DescriptorFile = ""; allows(stream.Protobuf) {
 			assign(c, "stream.format.message_type", &format.MessageType)

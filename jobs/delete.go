@@ -14,12 +14,15 @@ func (w *Worker) dropTable(ctx context.Context, a *attempt) error {
 	if a.run.KeepTable {
 		return nil
 	}
+	a.meter.note("Deleting table " + a.dataset.Name + ".")
+	if a.dataset.Spec.Stream.HasChanges() {
+		return w.WithStream(ctx, a.dataset, func(table streams.Table) error { return table.Remove(ctx, a.meter.note) })
+	}
 	client, err := clusters.Connect(ctx, w.Store, w.Keys, a.dataset.TeamID, a.dataset.ClusterID)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	a.meter.note("Deleting table " + a.dataset.Name + ".")
 	if a.dataset.Spec.IsStream() {
 		return streams.Drop(ctx, client, a.dataset.Name, a.dataset.ID, a.meter.note)
 	}

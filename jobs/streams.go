@@ -49,7 +49,7 @@ func (r Resources) WithStream(ctx context.Context, owner store.Dataset, work fun
 	if !isStream {
 		return dataset.NotAStream()
 	}
-	return work(streams.Table{Spec: owner.Spec, Pinot: client, Source: source, Owner: owner.ID})
+	return work(streams.Table{Spec: owner.Spec, Pinot: client, Source: streams.SourceOf(source, owner.Spec, owner.ID), Owner: owner.ID})
 }
 
 // startStream creates a stream's table. Its dataset has the Spec that the review resolved.

@@ -31,7 +31,7 @@ func (t *Translation) Misreads(records *batch.Records) (found []Misread) {
 		report := func(row int, setting, reason string) {
 			found = append(found, Misread{Line: records.Lines[row], Column: i, Setting: setting, Reason: reason})
 		}
-		if twin := slices.Index(names, column.Name); twin >= 0 && !column.Drop && !r.direct {
+		if twin := slices.Index(names, column.Name); twin >= 0 && !column.Drop && !r.direct && !t.spec.Stream.HasChanges() {
 			for row, cell := range records.Columns[twin] {
 				if cell.Kind() != batch.NullCell {
 					report(row, "name", nameInUse(column.Name))

@@ -38,6 +38,9 @@ type reading struct {
 func newReading(column dataset.Column, spec *dataset.Spec, source string, release pinot.Capabilities) *reading {
 	mapping := &spec.Mapping
 	r := &reading{column: column, release: release, value: source, direct: !column.Drop && column.Name == column.Field()}
+	if spec.Stream.HasChanges() {
+		r.direct, r.isExact = false, spec.Stream.Format.Changes.Field(column.Field()).Form.IsDecimal()
+	}
 	r.wayOut = "make the column a STRING, or have the producer write it another way"
 	if avro := avroTypeOf(spec, column.Field()); avro.LogicalType == "decimal" {
 		// Pinot's own form of a decimal is Avro's, after two bytes of scale.

@@ -58,7 +58,7 @@ func Translate(spec dataset.Spec, release pinot.Capabilities) (*Translation, err
 	if filter != nil {
 		leftOut = append(leftOut, t.holds(t.spell(filter, "mapping.filter", "The filter")))
 	}
-	t.Filter = strings.Join(append(leftOut, t.guards()...), " OR ")
+	t.Filter = strings.Join(slices.Concat(t.guardChanges(), leftOut, t.guards()), " OR ")
 	return t, l.faults.Err()
 }
 
@@ -72,7 +72,7 @@ func (t *Translation) Apply(config *pinot.IngestionConfig) {
 
 func (t *Translation) translateColumn(i int) {
 	column, faults := t.linker.columns[i], &t.linker.faults
-	source := quoteName(column.Field())
+	source := sourceOf(&t.spec, column.Field())
 	switch f := t.linker.formulas[i]; {
 	case column.FromPath != "":
 		faults.Add(dataset.ColumnPath(i, "from_path"), "Column %s takes its value from a file's name, which Pinot's own ingestion does not know. Remove it, or give it an expression.", column.Name)
@@ -93,13 +93,13 @@ func (t *Translation) translateColumn(i int) {
 	if column.Type == batch.JSON && column.Field() != "" {
 		t.Warnings = append(t.Warnings, fmt.Sprintf("Pinot writes the JSON in column %s anew: keys may change their order, true and false may become text, and empty values may be left out.", column.Name))
 	}
-	if column.Name == column.Field() {
+	if r.direct {
 		if r.needsTransform {
 			faults.Add(dataset.ColumnPath(i, "name"), "%s", nameInUse(column.Name))
 		}
 		return
 	}
-	if slices.Contains(FieldsOf(t.linker.columns), column.Name) {
+	if isRecordField(&t.spec, column.Name, t.linker.columns...) {
 		faults.Add(dataset.ColumnPath(i, "name"), "%s", nameInUse(column.Name))
 	}
 	t.Transforms = append(t.Transforms, pinot.TransformConfig{Column: column.Name, Function: r.value})

@@ -29,6 +29,8 @@ type PostgresOptions struct {
 	DataDir string
 	// Progress, if set, receives lines for a person to read.
 	Progress io.Writer
+	// Settings are more of the server's, such as wal_level=logical.
+	Settings []string
 }
 
 // Postgres is a running Postgres server.
@@ -44,7 +46,7 @@ func StartPostgres(ctx context.Context, options PostgresOptions) (*Postgres, err
 	if err != nil {
 		return nil, err
 	}
-	postgres, err := launchPostgres(ctx, dir, options.Progress)
+	postgres, err := launchPostgres(ctx, dir, options)
 	if err != nil {
 		return nil, errors.Join(err, dir.close())
 	}
@@ -61,9 +63,9 @@ func StartPostgres(ctx context.Context, options PostgresOptions) (*Postgres, err
 	return postgres, nil
 }
 
-func launchPostgres(ctx context.Context, dir *folder, progress io.Writer) (*Postgres, error) {
+func launchPostgres(ctx context.Context, dir *folder, options PostgresOptions) (*Postgres, error) {
 	account := postgresAccount()
-	home, err := installPostgres(ctx, account, progress)
+	home, err := installPostgres(ctx, account, options.Progress)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +106,9 @@ func launchPostgres(ctx context.Context, dir *folder, progress io.Writer) (*Post
 	}
 	if dir.temporary {
 		args = append(args, "--fsync=off", "--full_page_writes=off")
+	}
+	for _, setting := range options.Settings {
+		args = append(args, "--"+setting)
 	}
 	// SIGINT is Postgres's fast shutdown: it ends sessions and writes a checkpoint.
 	process, err := startProcess("Postgres", command(context.WithoutCancel(ctx), "postgres", args...), dir, syscall.SIGINT)

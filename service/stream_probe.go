@@ -23,6 +23,9 @@ func (s *Service) test(ctx context.Context, team string, source connectors.DataS
 }
 
 func (s *Service) tryFromPinot(ctx context.Context, team string, source connectors.DataSourceExplorer, name string) connectors.Check {
+	if _, isDatabase := source.(connectors.ChangeSource); isDatabase {
+		return connectors.Skip("Pinot connects to Kafka when a dataset is made. If it cannot, the run says why and removes what it made.")
+	}
 	cluster, err := s.db.DefaultCluster(ctx, team)
 	if err != nil {
 		return connectors.Skip("No cluster was found to try it from. Register one, then test again.")

@@ -50,7 +50,7 @@ func (s *Service) StreamProgress(ctx context.Context, actor Actor, datasetID str
 
 // StreamCommand names what to do to a stream table.
 type StreamCommand struct {
-	// Action is pause, resume, commit, reset, skip, reconnect or dismiss.
+	// Action is pause, resume, commit, reset, skip, reconnect, restart or dismiss.
 	Action streams.Action `json:"action"`
 }
 

@@ -29,4 +29,8 @@ type Format struct {
 	// Header names the fields of a CSV message, and Delimiter is the one character between them.
 	Header    []string `json:"header,omitempty" yaml:"header,omitempty"`
 	Delimiter string   `json:"delimiter,omitempty" yaml:"delimiter,omitempty"`
+	// Envelope is debezium for JSON messages that are changes to a table's rows. Each is then read as its row.
+	Envelope Envelope `json:"envelope,omitempty" yaml:"envelope,omitempty"`
+	// Changes describes the messages of an Envelope. It is detected.
+	Changes Changes `json:"changes,omitzero" yaml:"changes,omitempty"`
 }

@@ -45,6 +45,7 @@ var streamActions = map[streams.Action]struct{ label, notice string }{
 	streams.Reset:     {"Reset to the start", "Pinot is reading the stream from its start."},
 	streams.Skip:      {"Skip to the end", "Pinot is going on at the end of the stream."},
 	streams.Reconnect: {"Send the connection to Pinot again", "Pinot has the connection's present settings, and uses them for new segments."},
+	streams.Restart:   {"Restart the connector", "Kafka Connect has the connection's present settings, and is starting the connector."},
 	streams.Dismiss:   {"Dismiss", "Dismissed. Anything new will be reported again."},
 }
 

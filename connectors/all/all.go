@@ -5,6 +5,7 @@ import (
 	"decant/connectors"
 	"decant/connectors/azureblob"
 	"decant/connectors/bigquery"
+	"decant/connectors/debezium"
 	"decant/connectors/eventhubs"
 	"decant/connectors/gcs"
 	"decant/connectors/kafka"
@@ -34,5 +35,7 @@ func Registry() connectors.Registry {
 		eventhubs.Connector(),
 		pulsar.Connector(),
 		pubsub.Connector(),
+		debezium.Postgres(),
+		debezium.MySQL(),
 	}
 }

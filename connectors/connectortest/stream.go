@@ -134,7 +134,11 @@ func (s Subject) badMessage(t *testing.T) {
 	assert.Equal(t, `{"id": `, string(latest[records.Faults[0].Line-1].Value))
 
 	access := source.Access(name)
-	assert.Equal(t, name, access.Name)
+	if s.Connector.Changes {
+		assert.Contains(t, access.Name, name, "a table's topic is named after it")
+	} else {
+		assert.Equal(t, name, access.Name)
+	}
 	assert.NotEqual(t, access.Kafka == nil, access.Kinesis == nil, "an Access has one protocol")
 }
 

@@ -47,13 +47,18 @@ func (c Codec) Decode(ctx context.Context, messages []connectors.Message, format
 		return nil, err
 	}
 	all := gatherer{columns: map[string]int{}}
+	if format.Envelope != "" {
+		changes := newChangeReader(format.Changes)
+		read = changes.read
+		all.widen(changes.fields())
+	}
 	var one batch.Records
 	recorded := recordedReaders{}
 	for i, message := range messages {
 		switch cause, reason := wrapping(message.Value); {
 		case message.Unreadable != "":
 			reject(&one, "the source cannot give it", message.Unreadable)
-		case cause != "":
+		case cause != "" && (cause != connectors.NoValue || format.Envelope == ""):
 			reject(&one, cause, reason)
 		case message.Written != nil:
 			recorded.of(ctx, message.Written)(message.Value, &one)
@@ -155,6 +160,9 @@ type gatherer struct {
 func (g *gatherer) add(one *batch.Records, line int64, message []byte) {
 	if one.Len() > 0 && !g.widen(one.Fields) {
 		reject(one, connectors.TooManyFields, fmt.Sprintf("With this message the stream has more than the limit of %d different fields. Nest keys that vary under one key.", MaxFields))
+	}
+	if one.Len()+len(one.Faults) == 0 {
+		return
 	}
 	if one.Len() == 0 {
 		g.Faults = append(g.Faults, batch.Fault{Line: line, Cause: one.Faults[0].Cause, Reason: one.Faults[0].Reason, Text: shown(message)})

@@ -53,6 +53,9 @@ func (c Codec) Detect(ctx context.Context, messages []connectors.Message, chosen
 	if format, found := recordedFormat(messages); found {
 		return format, nil
 	}
+	if chosen.Envelope != "" {
+		return detectChanges(messages, chosen)
+	}
 	values, err := readable(messages)
 	switch {
 	case err != nil:

@@ -26,12 +26,14 @@ const (
 	Skip Action = "skip"
 	// Reconnect gives Pinot the connection's present addresses and credentials, and starts new consumers with them.
 	Reconnect Action = "reconnect"
+	// Restart gives the connector that captures a database's changes the connection's present settings, and starts it again.
+	Restart Action = "restart"
 	// Dismiss acknowledges gaps and failing messages. It changes nothing in Pinot.
 	Dismiss Action = "dismiss"
 )
 
 // Actions lists them all.
-func Actions() []Action { return []Action{Pause, Resume, Commit, Reset, Skip, Reconnect, Dismiss} }
+func Actions() []Action { return []Action{Pause, Resume, Commit, Reset, Skip, Reconnect, Restart, Dismiss} }
 
 // sealPatience is how long the servers may take to seal their segments for a Reset.
 const sealPatience = 75 * time.Second
@@ -40,6 +42,9 @@ const sealPatience = 75 * time.Second
 func (t Table) Do(ctx context.Context, action Action) error {
 	t = t.discreet()
 	name := t.Spec.Name
+	if action == Restart {
+		return t.restartCapture(ctx)
+	}
 	if _, err := t.Pinot.RealtimeTable(ctx, name); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ const (
 
 // judge never asks Pinot's own status, which calls a stuck table healthy.
 func (l *look) judge(ctx context.Context) {
+	l.judgeCapture()
 	l.judgeStream()
 	l.judgePartitions(ctx)
 	l.judgeSegments()
@@ -38,6 +39,8 @@ func (l *look) judge(ctx context.Context) {
 	switch {
 	case len(s.Findings) > 0:
 		s.Level, s.Summary = s.Findings[0].Level, s.Findings[0].Cause
+	case !s.Paused && l.captureSummary() != "":
+		s.Level, s.Summary = Healthy, l.captureSummary()
 	case s.Paused && !isKnown:
 		s.Level, s.Summary = Paused, "Consumption is paused."
 	case !isKnown:
@@ -58,7 +61,7 @@ func (l *look) report(kind string, level Level, action Action, explanation Expla
 func (l *look) judgeStream() {
 	switch {
 	case problem.CodeOf(l.streamErr) == problem.NotFound:
-		l.report("no_stream", Failing, "", Explanation{Cause: "The stream " + l.Spec.Source.Path + " no longer exists.", Step: "Create it again, or delete this dataset."})
+		l.report("no_stream", Failing, "", Explanation{Cause: "The stream " + l.Source.Access(l.Spec.Source.Path).Name + " no longer exists.", Step: "Create it again, or delete this dataset."})
 	case l.streamErr != nil:
 		l.report("stream_unreachable", Warning, "", Explanation{Cause: "Decant cannot read the stream, so it cannot tell whether Pinot keeps up.", Step: sentenceOf(l.streamErr)})
 	case l.Spec.Stream.Mode.IsKeyed() && len(l.stream) > l.status.FirstPartitions:

@@ -36,12 +36,16 @@ type Sample struct {
 // Sample has what was detected.
 func Decode(ctx context.Context, source connectors.MessageSource, draft dataset.Spec, messages []connectors.Message) (Sample, error) {
 	s := Sample{Format: draft.Stream.Format, name: draft.Source.Path, messages: messages}
-	if len(messages) == 0 && (draft.Mapping.IsOpen() || !draft.IsStream()) {
+	database, knowsColumns := source.(connectors.ChangeSource)
+	if knowsColumns {
+		source = database.Capture(draft.Source.Path, "")
+	}
+	if len(messages) == 0 && !knowsColumns && (draft.Mapping.IsOpen() || !draft.IsStream()) {
 		return s, problem.New(problem.BadInput, "%s has no messages yet, so there is nothing to infer columns from. Write a few and try again, "+
 			"or give a Spec that has the format and every column.", s.name).At("source.path")
 	}
 	var err error
-	if len(messages) > 0 {
+	if len(messages) > 0 || knowsColumns {
 		if s.Format, err = source.Detect(ctx, messages, draft.Stream.Format); err != nil {
 			return s, inStream(err)
 		}
@@ -90,6 +94,7 @@ func (s Sample) inspect(ctx context.Context, draft dataset.Spec, options ingest.
 func (s Sample) Preview(ctx context.Context, draft dataset.Spec, release pinot.Capabilities, options ingest.InspectOptions) (*ingest.Report, error) {
 	draft = draft.Clone()
 	draft.Stream.Format, options.Sample = s.Format, false
+	changeNotes := s.followChanges(&draft, release)
 	if err := draft.Validate(); err != nil {
 		return nil, err
 	}
@@ -101,7 +106,7 @@ func (s Sample) Preview(ctx context.Context, draft dataset.Spec, release pinot.C
 	if err != nil {
 		return nil, err
 	}
-	report.Format, report.Sampled, report.Warnings = string(s.Format.Encoding), true, append(notes, report.Warnings...)
+	report.Format, report.Sampled, report.Warnings = string(s.Format.Encoding), true, slices.Concat(changeNotes, notes, report.Warnings)
 	report.Files[0].Format = report.Format
 	s.place(report.Rejects)
 	for _, cause := range report.RejectCauses {

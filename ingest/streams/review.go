@@ -23,6 +23,8 @@ type Findings struct {
 	Variables []dataset.Variable `json:"variables"`
 	// SecretsInClear says that Pinot will show the stream's secrets to whoever may read the table's config.
 	SecretsInClear bool `json:"secrets_in_clear"`
+	// Prerequisites are what capturing a table's changes needs of its database.
+	Prerequisites []connectors.Prerequisite `json:"prerequisites,omitempty"`
 	// Config is the real-time half's, without secrets. It is nil if the cluster could not be asked.
 	Config *pinot.TableConfig `json:"-"`
 }
@@ -39,6 +41,9 @@ func (t Table) Review(ctx context.Context) (Findings, error) {
 		return f, err
 	}
 	t.addWarnings(&f)
+	if err := t.reviewCapture(ctx, &f); err != nil {
+		return f, err
+	}
 	if table.UnseenPlugin != "" {
 		f.Warnings = append(f.Warnings, "These messages need the plugin "+table.UnseenPlugin+", and this cluster does not list its plugins. "+
 			"If its servers lack that one, the run says so and removes the table again.")
@@ -51,7 +56,7 @@ func (t Table) Review(ctx context.Context) (Findings, error) {
 			return f, err
 		}
 	}
-	if t.Spec.Stream.Mode.IsKeyed() {
+	if t.Spec.Stream.Mode.IsKeyed() && !t.isManaged() {
 		return f, t.checkKeys(ctx, &f)
 	}
 	return f, nil

@@ -30,6 +30,8 @@ type Status struct {
 	MoveAskedAt  *time.Time `json:"move_asked_at,omitempty"`
 	Gaps         []Gap      `json:"gaps"`
 	Check        Check      `json:"check"`
+	// Capture is set for a stream of a database's changes.
+	Capture *Capture `json:"capture,omitempty"`
 	// FirstPartitions is how many the stream had at the first look.
 	FirstPartitions int `json:"first_partitions"`
 }

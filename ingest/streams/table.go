@@ -52,9 +52,7 @@ func (t Table) discreet() Table {
 	return t
 }
 
-// Create makes the table, with its offline half if it is hybrid, and returns once every partition is consuming. It is
-// safe to repeat. A table whose consumers fail to start is removed again, and the error says why they did.
-func (t Table) Create(ctx context.Context, note func(string)) error {
+func (t Table) createTable(ctx context.Context, note func(string)) error {
 	table, client, err := t.plan(ctx)
 	if err != nil {
 		return err

@@ -60,6 +60,7 @@ func (t Table) Watch(ctx context.Context, previous Status, options WatchOptions)
 	if l.streamErr == nil {
 		l.streamErr = l.checkMessages(ctx)
 	}
+	l.watchCapture(ctx)
 	l.judge(ctx)
 	return l.status
 }
