@@ -120,6 +120,9 @@ func (s *Service) sourceStem(ctx context.Context, draft Draft) string {
 	connection, _ := s.db.Connection(ctx, draft.TeamID, draft.Spec.Source.Connection)
 	selected := draft.Spec.Source.Path
 	connector, _ := s.Registry().Lookup(connection.Kind)
+	if connector.Stream {
+		return strings.ReplaceAll(path.Base(selected), ".", "_")
+	}
 	if connector.Versioned {
 		selected, _ = connectors.SplitVersion(selected)
 	}
