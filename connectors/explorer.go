@@ -50,6 +50,8 @@ type File struct {
 	Version  string
 	Size     int64
 	Modified time.Time
+	// Handle, if set, is what a Reopener takes in place of the Version.
+	Handle string
 	// Archived says that the file must be restored from cold storage before it can be read.
 	Archived bool
 	// Open gives this version's bytes, for as long as the context lives. Reads fail with a Conflict once the file has changed.

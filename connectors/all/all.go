@@ -6,8 +6,11 @@ import (
 	"decant/connectors/azureblob"
 	"decant/connectors/bigquery"
 	"decant/connectors/debezium"
+	"decant/connectors/delta"
 	"decant/connectors/eventhubs"
 	"decant/connectors/gcs"
+	"decant/connectors/hudi"
+	"decant/connectors/iceberg"
 	"decant/connectors/kafka"
 	"decant/connectors/kinesis"
 	"decant/connectors/pubsub"
@@ -28,6 +31,9 @@ func Registry() connectors.Registry {
 		s3.Connector(),
 		gcs.Connector(),
 		azureblob.Connector(),
+		delta.Connector(),
+		iceberg.Connector(),
+		hudi.Connector(),
 		bigquery.Connector(),
 		snowflake.Connector(),
 		kafka.Connector(),

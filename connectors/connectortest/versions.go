@@ -1,6 +1,7 @@
 package connectortest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -78,6 +79,12 @@ func (s Subject) eachVersion(t *testing.T) {
 		if snapshot.Rows != nil {
 			assert.Len(t, version.IDs, int(*snapshot.Rows), "version %s", version.Version)
 		}
+		if other, reopens := s.open(t).(connectors.Reopener); reopens {
+			for i, file := range snapshot.Files {
+				snapshot.Files[i] = other.Reopen(file.Name, cmp.Or(file.Handle, file.Version), file.Size)
+			}
+			assert.ElementsMatch(t, version.IDs, idsIn(t, snapshot.Files), "version %s, reopened", version.Version)
+		}
 	}
 
 	latest, selection := versions[len(versions)-1], connectors.Selection{Path: path}
@@ -91,14 +98,17 @@ func (s Subject) eachVersion(t *testing.T) {
 	assert.Subset(t, latest.IDs, sampled)
 }
 
-// appendKeepsFiles is what lets a sync read only the new rows.
+// appendKeepsFiles is what lets a sync read only the files that are new, and nothing if the version is the same.
 func (s Subject) appendKeepsFiles(t *testing.T) {
 	path, versions := s.PutTable(t)
-	before, after := snapshotOf(t, s.open(t), path+"@"+versions[0].Version), snapshotOf(t, s.open(t), path+"@"+versions[1].Version)
-	added := slices.DeleteFunc(after.Files, func(file connectors.File) bool {
-		return slices.ContainsFunc(before.Files, func(old connectors.File) bool { return old.Name == file.Name && old.Version == file.Version })
-	})
-	assert.ElementsMatch(t, versions[1].IDs, append(idsIn(t, added), versions[0].IDs...))
+	known := map[string]string{}
+	for _, version := range []TableVersion{versions[0], versions[1], versions[1]} {
+		for _, file := range snapshotOf(t, s.open(t), path+"@"+version.Version).Files {
+			require.NotEmpty(t, file.Version, file.Name)
+			assert.Equal(t, cmp.Or(known[file.Name], file.Version), file.Version, file.Name)
+			known[file.Name] = file.Version
+		}
+	}
 }
 
 func (s Subject) missingTable(t *testing.T) {

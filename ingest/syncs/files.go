@@ -1,6 +1,7 @@
 package syncs
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
@@ -128,7 +129,7 @@ func InputsOf(files []connectors.File) []ingest.Input {
 	inputs := make([]ingest.Input, len(files))
 	for i, file := range files {
 		inputs[i] = ingest.Input{
-			Name: file.Name, Size: file.Size, Version: file.Version, Fingerprint: ingest.VersionFingerprint(file.Name, file.Version),
+			Name: file.Name, Size: file.Size, Version: cmp.Or(file.Handle, file.Version), Fingerprint: ingest.VersionFingerprint(file.Name, file.Version),
 			Open: func(ctx context.Context) (ingest.File, error) { return file.Open(ctx) }, Decode: file.Decode,
 		}
 	}
