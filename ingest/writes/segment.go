@@ -3,11 +3,11 @@ package writes
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"decant/batch"
@@ -21,9 +21,10 @@ import (
 // onlinePatience is short, since giving up only shows the problem: the segment is looked at again.
 const onlinePatience = 20 * time.Second
 
-// NewSegmentName returns a name that no segment has had.
+// NewSegmentName returns a name that no segment has had. Its end is hexadecimal, because Pinot takes the folder of a segment
+// whose name ends in "v3" for the v3 folder inside it, and then cannot load the segment.
 func NewSegmentName(table string) string {
-	return publish.WrittenPrefix(table) + time.Now().UTC().Format("20060102T150405") + "_" + strings.ToLower(rand.Text()[:10])
+	return fmt.Sprintf("%s%s_%016x", publish.WrittenPrefix(table), time.Now().UTC().Format("20060102T150405"), rand.Uint64())
 }
 
 // Segment is packs that become queryable together. Its name must stand for these packs for ever.
