@@ -39,6 +39,20 @@ func (p *part) plainCell() (c storedCell, ok bool) {
 	return c, ok
 }
 
+// plainString is plainCell for a shared string, <si><t>.
+func (p *part) plainString() (text []byte, ok bool) {
+	all, _ := p.buffer.Peek(p.buffer.Buffered()) // which reads nothing
+	rest := markup(all)
+	if !rest.take("<si><t>") {
+		return nil, false
+	}
+	if text = rest.text('<'); !rest.take("</t></si>") {
+		return nil, false
+	}
+	_, _ = p.buffer.Discard(len(all) - len(rest)) // they are there
+	return text, true
+}
+
 // markup is XML that is yet to be read. Once it has turned out not to be plain, it is empty.
 type markup []byte
 

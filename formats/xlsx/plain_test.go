@@ -51,6 +51,23 @@ func TestPlainCellsAreReadAsTheLibraryReadsThem(t *testing.T) {
 	}
 }
 
+func TestOnlyAPlainStringIsTakenFromTheBuffer(t *testing.T) {
+	p := newPart(strings.NewReader("<sst><si/><si><t>größe</t></si><si><t>a &amp; b</t></si></sst>"), nil, 4096)
+	for range 3 {
+		_, err := p.token()
+		require.NoError(t, err)
+	}
+	text, _ := p.plainString()
+	require.Equal(t, "größe", string(text))
+	_, ok := p.plainString()
+	require.False(t, ok)
+	_, err := p.token()
+	require.NoError(t, err)
+	text, err = p.text(nil, "si")
+	require.NoError(t, err)
+	require.Equal(t, "a & b", string(text))
+}
+
 func FuzzPlainCells(f *testing.F) {
 	for _, spelling := range cellSpellings {
 		f.Add(cellSpellings[0] + spelling)

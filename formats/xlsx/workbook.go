@@ -147,9 +147,11 @@ func (w *workbook) readStrings(name string) error {
 		if text, err = p.text(text[:0], "si"); err != nil {
 			return err
 		}
-		all.WriteString(unescape(string(text)))
-		if w.stringEnds = append(w.stringEnds, uint32(all.Len())); all.Len()+4*len(w.stringEnds) > source.MaxBlockBytes {
-			return source.BlockTooLarge("the workbook's text", "Save the sheet as CSV.")
+		for next, more := text, true; more; next, more = p.plainString() {
+			all.WriteString(unescape(string(next)))
+			if w.stringEnds = append(w.stringEnds, uint32(all.Len())); all.Len()+4*len(w.stringEnds) > source.MaxBlockBytes {
+				return source.BlockTooLarge("the workbook's text", "Save the sheet as CSV.")
+			}
 		}
 		return nil
 	})
