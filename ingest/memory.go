@@ -14,6 +14,8 @@ type memoryBudget int64
 
 func memory() memoryBudget { return memoryBudget(debug.SetMemoryLimit(-1)) }
 
+func (b memoryBudget) isSet() bool { return b != math.MaxInt64 }
+
 // bytesPerLane covers two porters and the rows that wait to be staged.
 const bytesPerLane = 48 << 20
 
@@ -38,13 +40,18 @@ var memoryShares = semaphore.NewWeighted(allShares)
 const allShares = 1000
 
 // claim waits until other work leaves so many bytes. Whoever holds a claim must not wait for another.
-func (b memoryBudget) claim(ctx context.Context, bytes int64) (release func(), err error) {
-	if b == math.MaxInt64 {
+func (b memoryBudget) claim(ctx context.Context, bytes int64, progress *reporter) (release func(), err error) {
+	if !b.isSet() {
 		return func() {}, nil
 	}
 	shares := min(bytes*allShares/max(b.forBuffers(), 1), allShares)
-	if err := memoryShares.Acquire(ctx, shares); err != nil {
-		return nil, err
+	if !memoryShares.TryAcquire(shares) {
+		var note string
+		progress.update(func(p *Progress) { note, p.Note = p.Note, "Waiting for memory that other runs hold." })
+		defer progress.note(note)
+		if err := memoryShares.Acquire(ctx, shares); err != nil {
+			return nil, err
+		}
 	}
 	return func() { memoryShares.Release(shares) }, nil
 }

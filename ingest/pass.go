@@ -50,7 +50,11 @@ func (p *pass) run(ctx context.Context) (*outcome, error) {
 	result := &outcome{lanes: p.divide()}
 	// A sample is small, and someone is waiting for it.
 	if p.bytesPerInput == 0 {
-		release, err := memory().claim(ctx, int64(len(result.lanes))*bytesPerLane)
+		var bytes int64
+		for _, l := range result.lanes {
+			bytes += int64(l.porters(len(result.lanes))+1) / 2 * bytesPerLane
+		}
+		release, err := memory().claim(ctx, bytes, p.progress)
 		if err != nil {
 			return result, err
 		}
@@ -130,7 +134,8 @@ func (l *lane) run(ctx context.Context, now time.Time, lanes int) (err error) {
 // porters gives a lane one more than its share of the cores, so that none is idle while a porter waits for its turn.
 func (l *lane) porters(lanes int) int {
 	const bytesPerPorter = 1 << 20
-	if l.bytesPerInput > 0 {
+	// Reshaping can make a batch hundreds of times its size.
+	if l.bytesPerInput > 0 || (memory().isSet() && len(l.spec.Mapping.Unnest)+len(l.spec.Mapping.Flatten) > 0) {
 		return 1
 	}
 	share := max(memory().lanes()/lanes, 1)

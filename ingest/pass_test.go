@@ -76,10 +76,17 @@ func TestASmallBudgetMakesSmallerSegmentsOfTheSameRows(t *testing.T) {
 	_, _, rows, _ := buildAll(t, inputs, draft, nil)
 	assert.Equal(t, want, rows)
 
-	release, err := memory().claim(t.Context(), 1<<40)
+	release, err := memory().claim(t.Context(), 1<<40, nil)
 	require.NoError(t, err, "work that is larger than the budget still runs, alone")
-	assert.False(t, memoryShares.TryAcquire(1))
-	release()
+	var notes []string
+	next, err := memory().claim(t.Context(), 1<<20, newReporter(func(p Progress) {
+		if notes = append(notes, p.Note); len(notes) == 1 {
+			release()
+		}
+	}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Waiting for memory that other runs hold.", ""}, notes)
+	next()
 	require.True(t, memoryShares.TryAcquire(allShares), "every claim has been given back")
 	memoryShares.Release(allShares)
 }

@@ -61,7 +61,7 @@ func buildSegments(ctx context.Context, spec dataset.Spec, jobs []segmentJob, di
 	w := &workshop{spec: spec, columns: spec.Mapping.Stored(), written: spec.SegmentColumns(), dir: dir, progress: progress, waiting: jobs}
 	each := w.bytesPerBuilder()
 	builders := memory().fit(min(cores, len(jobs)*len(w.columns)), each)
-	release, err := memory().claim(ctx, int64(builders)*each)
+	release, err := memory().claim(ctx, int64(builders)*each, progress)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type column struct {
 	indexes               []uint32
 	page                  values
 	buffer                []byte
+	// pageIsInBuffer says that page.data is a part of buffer, and so no room to decode into.
+	pageIsInBuffer bool
 }
 
 // values is a run of values: each of one width, or else between two offsets.

@@ -49,13 +49,14 @@ func (c *column) decodeValues(encoding format.Encoding, data []byte) (err error)
 	return problem.New(problem.BadInput, "it uses the Parquet encoding %s, which Decant does not read. Write it with the default encodings.", encoding)
 }
 
+// decodePlain leaves the values where they are, since a page can be large, and closes the gaps of their lengths.
 func (c *column) decodePlain(data []byte, count int) error {
 	page := &c.page
-	page.data = page.data[:0]
 	switch {
 	case count < 0 || count > 8*len(data):
 		return errShortPage
 	case c.physical == format.Boolean:
+		page.data = page.data[:0]
 		for i := range count {
 			page.data = append(page.data, data[i/8]>>(i%8)&1)
 		}
@@ -63,9 +64,9 @@ func (c *column) decodePlain(data []byte, count int) error {
 		if count*c.width > len(data) {
 			return errShortPage
 		}
-		page.data = append(page.data, data[:count*c.width]...)
+		page.data, c.pageIsInBuffer = data[:count*c.width], true
 	default:
-		page.data, page.offsets = slices.Grow(page.data, len(data)), append(page.offsets[:0], 0)
+		page.data, page.offsets, c.pageIsInBuffer = data[:0], append(page.offsets[:0], 0), true
 		for range count {
 			if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
 				return errShortPage

@@ -86,6 +86,9 @@ func (c *column) readPage() error {
 	if err != nil {
 		return err
 	}
+	if c.pageIsInBuffer {
+		c.page.data, c.pageIsInBuffer = nil, false
+	}
 	size := int(header.UncompressedPageSize)
 	switch {
 	case header.Type == format.DictionaryPage && header.DictionaryPageHeader.Valid:

@@ -28,8 +28,9 @@ const (
 )
 
 // BatchBytes returns how much text a batch of the given width holds. Each column is walked in turn, so a narrow batch
-// should fit the processor's cache, and a wide one needs enough rows to be worth turning to a column.
-func BatchBytes(columns int) int { return min(max(columns*(8<<10), 128<<10), 2<<20) }
+// should fit the processor's cache, and a wide one needs enough rows to be worth turning to a column. The upper bound
+// is what the limits on unnesting and flattening, which apply to a batch, allow for.
+func BatchBytes(columns int) int { return min(max(columns*(8<<10), 128<<10), 512<<10) }
 
 // BatchRows returns how many records of the given width fit in a batch.
 func BatchRows(columns int) int { return max(BatchCells/max(columns, 4), 1) }
