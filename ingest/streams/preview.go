@@ -36,6 +36,9 @@ type Sample struct {
 // Sample has what was detected.
 func Decode(ctx context.Context, source connectors.MessageSource, draft dataset.Spec, messages []connectors.Message) (Sample, error) {
 	s := Sample{Format: draft.Stream.Format, name: draft.Source.Path, messages: messages}
+	if _, isPinots := source.(connectors.StreamSource); draft.Stream.HasChanges() && !isPinots {
+		return s, problem.New(problem.Invalid, "Changes need an upsert table, which Pinot must fill itself. Leave the envelope out, or send the events through Kafka.").At("stream.format.envelope")
+	}
 	database, knowsColumns := source.(connectors.ChangeSource)
 	if knowsColumns {
 		source = database.Capture(draft.Source.Path, "")
