@@ -26,8 +26,8 @@ func (s *Spec) FollowChanges(release pinot.Capabilities) {
 		s.declare(field, isOpen)
 	}
 	var key []string
-	for _, name := range changes.Key {
-		key = append(key, s.declare(changes.Field(name), true))
+	for _, field := range changes.KeyFields() {
+		key = append(key, s.declare(field, true))
 	}
 	own := stream.OwnFields()
 	changedAt, position, deleted := s.declare(own[0], true), s.declare(own[1], true), s.declare(own[2], true)
@@ -61,7 +61,7 @@ func (s *Spec) declare(field stream.Field, add bool) string {
 	if c.Type == batch.Timestamp && field.Form.IsEpoch() {
 		c.TimeFormat = cmp.Or(c.TimeFormat, "epoch_millis")
 	}
-	if c.Type != batch.Timestamp && (field.Name == stream.PositionField || slices.Contains(s.Stream.Format.Changes.Key, field.Name)) {
+	if c.Type != batch.Timestamp && (field.Name == stream.PositionField || slices.Contains(s.Stream.Format.Changes.KeyFields(), field)) {
 		c.Role = cmp.Or(c.Role, Dimension)
 	}
 	return c.Name
@@ -94,14 +94,16 @@ func (s Spec) ColumnOf(field string) string {
 func (s Spec) ChangeFaults() (faults problem.List) {
 	changes := s.Stream.Format.Changes
 	var key []string
-	for _, field := range slices.Concat(changes.Key, []string{stream.ChangedAtField, stream.PositionField, stream.DeletedField}) {
-		name := s.ColumnOf(field)
-		if name == "" {
-			faults.Add("mapping.columns", "The field %s is needed to apply each change to its row. Keep its column.", field)
+	for _, field := range append(changes.KeyFields(), stream.OwnFields()...) {
+		i := slices.IndexFunc(s.Mapping.Columns, func(c Column) bool { return !c.Drop && c.Field() == field.Name })
+		if i < 0 {
+			faults.Add("mapping.columns", "The field %s is needed to apply each change to its row. Keep its column.", field.Name)
 			return faults
 		}
-		if slices.Contains(changes.Key, field) {
-			key = append(key, name)
+		if c := s.Mapping.Columns[i]; slices.Contains(changes.KeyFields(), field) {
+			if key = append(key, c.Name); mergesKeys(c, field) {
+				faults.Add(ColumnPath(i, "type"), "Column %s is part of the key, and read like this two keys could become one. Leave its type and its values as they are.", c.Name)
+			}
 		}
 	}
 	refuse := func(holds bool, field, format string, args ...any) {
@@ -132,6 +134,12 @@ func (s Spec) ChangeFaults() (faults problem.List) {
 			"The table has a column %s, and Decant needs that name for itself. Rename the column in the database.", field.Name)
 	}
 	return faults
+}
+
+// mergesKeys reports whether a column may store two values of its field alike.
+func mergesKeys(c Column, field stream.Field) bool {
+	widens := c.Type == batch.Long && field.Type == batch.Int || c.Type == batch.String && (field.Type == batch.Int || field.Type == batch.Long)
+	return c.Trim || len(c.NullValues) > 0 || c.MultiValue || field.Type != "" && c.Type != field.Type && !widens
 }
 
 // KafkaClientSettings returns the properties with which a Java client of Kafka 3 or later encrypts and signs in.

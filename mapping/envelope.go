@@ -81,6 +81,12 @@ func (e envelope) value(name string) string {
 	case stream.DeletedField:
 		return "startsWith(" + e.operation() + ", 'd')"
 	}
+	if key, isExact := strings.CutPrefix(name, stream.ExactPrefix); isExact && slices.Contains(e.Key, key) {
+		if stream.Changes(e).Field(key).Form == stream.ISOTime {
+			return "rpad(regexpExtract(" + e.member(key) + ", " + expr.PinotText(stream.FinerDigits) + ", 1, '0'), 6, '0')"
+		}
+		return e.member(key)
+	}
 	field, value := stream.Changes(e).Field(name), e.member(name)
 	if infinite := field.Form.Infinite(); infinite != "" && !slices.Contains(e.Key, name) {
 		value = "jsonPath(concat('[', ']', regexpReplace(jsonFormat(" + value + "), " + expr.PinotText(infinite) + ", 'null')), '$[0]')"
@@ -119,8 +125,7 @@ func (t *Translation) guardChanges() []string {
 		if r == nil || r.ifNull == "" {
 			continue
 		}
-		isOwn := slices.ContainsFunc(stream.OwnFields(), func(f stream.Field) bool { return f.Name == r.column.Field() })
-		if !isOwn && !slices.Contains(changes.Key, r.column.Field()) {
+		if !slices.ContainsFunc(append(changes.KeyFields(), stream.OwnFields()...), func(f stream.Field) bool { return f.Name == r.column.Field() }) {
 			t.linker.faults.Add(dataset.ColumnPath(i, "default"), "A delete has no value for column %s. %s.", r.column.Name, r.ifNull)
 		}
 	}

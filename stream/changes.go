@@ -114,6 +114,31 @@ func (c Changes) Field(name string) Field {
 	return Field{Name: name}
 }
 
+// ExactPrefix starts the name of a field that holds what a key's time has beyond its milliseconds, so that two rows of one
+// millisecond stay two. The value is Debezium's own count or, for ISO 8601, the nanoseconds within the millisecond.
+const ExactPrefix = "cdc_exact_"
+
+// FinerDigits is a regular expression whose group is those nanoseconds, without the zeros at their end.
+const FinerDigits = `\.\d{3}(\d{1,6})`
+
+// ExactKeys returns a field for each time in the Key that can be finer than a millisecond.
+func (c Changes) ExactKeys() (fields []Field) {
+	for _, name := range c.Key {
+		if form := c.Field(name).Form; form == Micros || form == Nanos || form == ISOTime {
+			fields = append(fields, Field{Name: ExactPrefix + name, Type: batch.Long})
+		}
+	}
+	return fields
+}
+
+// KeyFields returns all that identify a row.
+func (c Changes) KeyFields() (fields []Field) {
+	for _, name := range c.Key {
+		fields = append(fields, c.Field(name))
+	}
+	return append(fields, c.ExactKeys()...)
+}
+
 // EnvelopeFields returns the names at the top of a message.
 func (c Changes) EnvelopeFields() []string {
 	if c.Wrapped {

@@ -14,10 +14,13 @@ var (
 	warehouseFamily = family{"Warehouses", "A table or a query, synced on a schedule.", "table", "Table"}
 	lakeFamily      = family{"Lake tables", "A table's commits, synced on a schedule.", "layers", "Table"}
 	streamFamily    = family{"Streams", "Messages, as they are written.", "stream", "Topic or stream"}
+	changeFamily    = family{"Databases", "A table's changes, as they are committed.", "database", "Table"}
 )
 
 func familyOf(kind connectors.Connector) family {
 	switch {
+	case kind.Changes:
+		return changeFamily
 	case kind.Stream, kind.Subscribed:
 		return streamFamily
 	case kind.Versioned:
@@ -36,7 +39,7 @@ type familyKinds struct {
 
 // byFamily leaves out the families that have none of these kinds.
 func byFamily(kinds connectors.Registry) (groups []familyKinds) {
-	for _, f := range []family{bucketFamily, lakeFamily, warehouseFamily, streamFamily} {
+	for _, f := range []family{bucketFamily, lakeFamily, warehouseFamily, streamFamily, changeFamily} {
 		members := slices.DeleteFunc(slices.Clone(kinds), func(kind connectors.Connector) bool { return familyOf(kind) != f })
 		if len(members) > 0 {
 			groups = append(groups, familyKinds{f, members})

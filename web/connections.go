@@ -121,13 +121,6 @@ func kindLabel(kinds connectors.Registry, kind string) string {
 	return kind
 }
 
-func kindIcon(connector connectors.Connector) string {
-	if connector.Files && !connector.Versioned {
-		return "folder"
-	}
-	return "table"
-}
-
 func stageName(stage connectors.Stage) string {
 	return labelOf([]option{
 		{string(connectors.ResolveName), "Find the host"}, {string(connectors.OpenPort), "Reach its port"}, {string(connectors.TLS), "Agree on TLS"},

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -144,11 +145,8 @@ func (c *capture) Start(ctx context.Context) error {
 			trace := c.scrubber.Text(status.Trace)
 			return problem.New(problem.Refused, "Debezium could not start (%s). %s", strings.ReplaceAll(causesIn(trace), "\n", "; "), stepFor(trace))
 		}
-		// An empty table gives no row, only a heartbeat.
-		for _, topic := range []string{c.topic(), c.heartbeatTopic()} {
-			if at, err := c.newestIn(ctx, topic); at != nil || err != nil {
-				return err
-			}
+		if hasBegun, err := c.hasBegun(ctx); hasBegun || err != nil {
+			return err
 		}
 		select {
 		case <-ctx.Done():
@@ -159,20 +157,22 @@ func (c *capture) Start(ctx context.Context) error {
 	return nil
 }
 
-// newestIn returns the time of one of a topic's newest messages, or nil if it has none.
-func (c *capture) newestIn(ctx context.Context, topic string) (*time.Time, error) {
-	newest, err := c.kafka.Latest(ctx, topic, 1)
-	if len(newest) == 0 {
-		return nil, err
+// hasBegun reports whether the connector has ever written a message. An empty table gives no row, only a heartbeat.
+func (c *capture) hasBegun(ctx context.Context) (bool, error) {
+	for _, topic := range []string{c.topic(), c.heartbeatTopic()} {
+		partitions, err := c.kafka.Partitions(ctx, topic)
+		if err != nil || slices.ContainsFunc(partitions, func(p connectors.Partition) bool { return p.End != "0" }) {
+			return err == nil, err
+		}
 	}
-	return &newest[0].Time, err
+	return false, nil
 }
 
 func (c *capture) Restart(ctx context.Context) error {
 	if !c.Managed() {
 		return nil
 	}
-	// Debezium might make a new slot and go on, as if nothing had been missed.
+	// Debezium would only fail again, or in an older release go on as if nothing had been missed.
 	state := connectors.CaptureState{}
 	c.readTask(ctx, &state)
 	if err := c.readLog(ctx, &state); err != nil {
@@ -202,11 +202,10 @@ func (c *capture) Remove(ctx context.Context, note func(string)) error {
 		return nil
 	}
 	note("Removing the connector " + c.name() + " from Kafka Connect.")
-	if err := c.connect.remove(ctx, c.name()); err != nil {
+	// The slot goes even if Connect is gone, which is just when it fills the database's disk.
+	removal := c.connect.remove(ctx, c.name())
+	if err := cmp.Or(c.fault(ctx, c.dialect.release(ctx, c, note)), removal); err != nil {
 		return err
-	}
-	if err := c.dialect.release(ctx, c, note); err != nil {
-		return c.fault(ctx, err)
 	}
 	note("Deleting the topic " + c.topic() + ".")
 	return c.kafka.DeleteTopics(ctx, c.topic(), c.heartbeatTopic(), c.historyTopic())

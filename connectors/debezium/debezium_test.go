@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"decant/batch"
 	"decant/connectors"
 	"decant/connectors/connectortest"
 	"decant/connectors/debezium"
@@ -30,6 +31,15 @@ func TestPostgres(t *testing.T) {
 		requireMended(t, debezium.Postgres(), db, db.Settings(unusedConnect(t)), `shop.bare;"table`,
 			"replication_right", "primary_key", "logged", "replica_identity", "select_right", "all_rows", "publication_rights")
 		requireMended(t, debezium.Postgres(), db, db.Settings(unusedConnect(t), "publication", "theirs"), `shop.bare;"table`, "publication")
+	})
+	t.Run("Shapes", func(t *testing.T) {
+		db.Run(t, `CREATE TABLE shop.parent (id int PRIMARY KEY DEFERRABLE); CREATE TABLE shop.child () INHERITS (shop.parent);
+			CREATE TABLE shop.filtered (id int PRIMARY KEY); GRANT SELECT ON shop.parent, shop.filtered TO capturer;
+			CREATE PUBLICATION partial FOR TABLE shop.filtered WHERE (id > 0), shop.parent`)
+		values := db.Settings(unusedConnect(t), "publication", "partial")
+		requireMended(t, debezium.Postgres(), db, values, "shop.filtered", "publication")
+		checks := open(t, debezium.Postgres(), values).Test(t.Context(), connectors.Selection{Path: "shop.parent"})
+		assert.Regexp(t, "deferrable.*inherit", connectortest.RequireFailureAt(t, checks, connectors.Prerequisites).Detail)
 	})
 	t.Run("NoTLS", func(t *testing.T) {
 		checks := open(t, debezium.Postgres(), db.Settings(unusedConnect(t), "db_tls", "verify")).Test(t.Context(), connectors.Selection{})
@@ -61,6 +71,12 @@ func TestMySQL(t *testing.T) {
 		assert.Contains(t, connectortest.RequireFailureAt(t, checks, connectors.TLS).Detail, "certificate")
 	})
 	db.Grant(t)
+	t.Run("HashedKey", func(t *testing.T) {
+		db.Run(t, "CREATE TABLE shop.hashed (id bigint unsigned PRIMARY KEY); INSERT INTO shop.hashed VALUES (1), (18446744073709551615)")
+		format, err := captureOf(t, debezium.MySQL(), db.Settings(unusedConnect(t)), "shop.hashed", "").Detect(t.Context(), nil, stream.Format{})
+		require.NoError(t, err)
+		assert.Equal(t, batch.String, format.Changes.Field("id").Type)
+	})
 	conform(t, debezium.MySQL(), db)
 }
 

@@ -84,7 +84,7 @@ func (m mySQL) describe(ctx context.Context, db *sql.DB, t *table) error {
 		scale, digits     int
 		mayBeNull, isKey  bool
 	)
-	return eachRow(ctx, db, []any{&name, &shown, &base, &scale, &digits, &mayBeNull, &isKey, &t.rows}, func() {
+	err := eachRow(ctx, db, []any{&name, &shown, &base, &scale, &digits, &mayBeNull, &isKey, &t.rows}, func() {
 		c := mySQLColumn(m.quote(name), base, shown, digits, mayBeNull)
 		if c.Name, c.sourceType = name, shown; c.exact {
 			c.Scale = scale
@@ -102,6 +102,23 @@ func (m mySQL) describe(ctx context.Context, db *sql.DB, t *table) error {
 		FROM information_schema.columns c, information_schema.tables t
 		WHERE c.table_schema = ? AND c.table_name = ? AND t.table_schema = ? AND t.table_name = ? AND t.table_type = 'BASE TABLE'
 		ORDER BY c.ordinal_position`, t.schema, t.name, t.schema, t.name)
+	if err == nil && len(t.key) == 1 {
+		m.widenKey(ctx, db, t)
+	}
+	return err
+}
+
+// widenKey makes text of an unsigned key that does reach its upper half, as hashes do. It asks only the key's index.
+func (m mySQL) widenKey(ctx context.Context, db *sql.DB, t *table) {
+	for i, c := range t.columns {
+		if c.Name == t.key[0] && c.Form == stream.Unscaled {
+			var isLarge bool
+			// A user who may not read the table learns that from the prerequisites.
+			if _ = db.QueryRowContext(ctx, "SELECT max("+m.quote(c.Name)+") > 9223372036854775807 FROM "+t.quoted).Scan(&isLarge); isLarge {
+				t.columns[i].Type = batch.String
+			}
+		}
+	}
 }
 
 func mySQLColumn(name, base, shown string, digits int, mayBeNull bool) column {

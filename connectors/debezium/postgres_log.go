@@ -20,12 +20,14 @@ func (p postgres) prerequisites(ctx context.Context, c *capture, t *table) ([]co
 		level, keepSize            string
 		isStandby, mayReplicate    bool
 		slots, maxSlots, maxSender int
+		others                     string
 	)
 	err := c.db.QueryRowContext(ctx, `SELECT current_setting('wal_level'), current_setting('max_slot_wal_keep_size'), pg_is_in_recovery(),
 			(SELECT rolsuper OR rolreplication FROM pg_roles WHERE rolname = current_user)
 				OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_replication' AND pg_has_role(oid, 'USAGE')),
-			(SELECT count(*) FROM pg_replication_slots), current_setting('max_replication_slots')::int, current_setting('max_wal_senders')::int`).
-		Scan(&level, &keepSize, &isStandby, &mayReplicate, &slots, &maxSlots, &maxSender)
+			(SELECT count(*) FROM pg_replication_slots), current_setting('max_replication_slots')::int, current_setting('max_wal_senders')::int,
+			(SELECT coalesce(string_agg(slot_name, ', '), '') FROM pg_replication_slots WHERE database = current_database() AND slot_name !~ '^decant_')`).
+		Scan(&level, &keepSize, &isStandby, &mayReplicate, &slots, &maxSlots, &maxSender, &others)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +42,8 @@ func (p postgres) prerequisites(ctx context.Context, c *capture, t *table) ([]co
 		list.need("free_slot", "A replication slot is free", slots < min(maxSlots, maxSender),
 			fmt.Sprintf("The server has %d replication slots, and room for %d.", slots, min(maxSlots, maxSender)),
 			fmt.Sprintf("ALTER SYSTEM SET max_replication_slots = %d;\nALTER SYSTEM SET max_wal_senders = %d; -- Then restart the server.", max(maxSlots, slots+5), max(maxSender, slots+5)))
+		list.advise("other_readers", "No other reader of the log gets the heartbeats", others == "", "The connector writes a message with the prefix decant to the log every ten seconds, "+
+			"which the slots "+others+" get too. If those are Debezium's, set message.prefix.exclude.list=decant for them, or they need a topic for it.", "")
 		list.advise("log_limit", "A stopped connector cannot fill the disk", keepSize != "-1",
 			"While the connector is stopped, its slot keeps all new log, without a limit. With one, the dataset must be made again if it is reached.",
 			"ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; -- Choose a size that the disk can spare.\nSELECT pg_reload_conf();")
@@ -48,14 +52,13 @@ func (p postgres) prerequisites(ctx context.Context, c *capture, t *table) ([]co
 		return list, nil
 	}
 	list.addColumns(t, "bigint GENERATED ALWAYS AS IDENTITY")
-	if err = p.checkLogging(ctx, c, t, &list); err == nil && c.Managed() {
+	if err = cmp.Or(p.checkLogging(ctx, c, t, &list), p.checkShape(ctx, c, t, &list)); err == nil && c.Managed() {
 		err = p.checkRights(ctx, c, t, &list)
 	}
 	return list, err
 }
 
-// checkLogging looks at each partition. An update logs a large value that it leaves alone only under the full identity,
-// and the default one needs a key that is not deferrable.
+// checkLogging looks at each partition. An update logs a large value that it leaves alone only under the full identity.
 func (postgres) checkLogging(ctx context.Context, c *capture, t *table, list *checklist) error {
 	var (
 		name                 string
@@ -71,7 +74,6 @@ func (postgres) checkLogging(ctx context.Context, c *capture, t *table, list *ch
 		}
 	}, `SELECT format('%I.%I', s.nspname, l.relname), l.relpersistence = 'p', l.relreplident = 'f' OR l.relreplident = 'd'
 			AND NOT EXISTS (SELECT FROM pg_class WHERE oid = l.oid AND reltoastrelid <> 0)
-			AND NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = l.oid AND contype = 'p' AND condeferrable)
 		FROM (SELECT c.oid FROM `+postgresTables+` AND c.relname = $2) c, pg_class l JOIN pg_namespace s ON s.oid = l.relnamespace
 		WHERE l.oid IN (SELECT c.oid UNION SELECT relid::oid FROM pg_partition_tree(c.oid)) ORDER BY 1`, t.schema, t.name)
 	list.need("logged", "The table is logged", len(logged) == 0, t.path()+" is unlogged, so its changes are in no log.", strings.Join(logged, "\n"))
@@ -80,19 +82,42 @@ func (postgres) checkLogging(ctx context.Context, c *capture, t *table, list *ch
 	return err
 }
 
+// checkShape finds the tables whose log does not tell what they hold, and those that publishing would make refuse updates.
+func (postgres) checkShape(ctx context.Context, c *capture, t *table, list *checklist) error {
+	var isDeferrable, hasHeirs, wouldRefuse bool
+	err := c.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND condeferrable),
+			c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
+			current_setting('server_version_num')::int >= 180000
+				AND EXISTS (SELECT FROM `+postgresLeaves+` AND (l.relreplident = 'f' OR l.reltoastrelid <> 0))
+				AND EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND NOT attisdropped AND (attgenerated = 'v' OR attgenerated = 's'
+					AND NOT EXISTS (SELECT FROM pg_publication p WHERE pubname = $3 AND to_jsonb(p) ->> 'pubgencols' = 's')))
+		FROM `+postgresTables+` AND c.relname = $2`, t.schema, t.name, c.values[keyPublication]).Scan(&isDeferrable, &hasHeirs, &wouldRefuse)
+	list.need("key_checked", "The key is checked at each row", !isDeferrable,
+		"The primary key of "+t.path()+" is deferrable, so two rows can share it for a moment, and one of them would be lost. Make it NOT DEFERRABLE.", "")
+	list.need("no_heirs", "No table inherits from it", !hasHeirs,
+		"Other tables inherit from "+t.path()+". Their rows would be in its snapshot but not in its changes, and publishing it could make them refuse updates.", "")
+	if wouldRefuse && c.Managed() {
+		list.need("generated_columns", "Publishing leaves the table writable", false, "From PostgreSQL 18 on, a published table with the full replica identity refuses updates "+
+			"and deletes unless its generated columns are published. Make them stored, and name a publication that has publish_generated_columns = stored.", "")
+	}
+	return err
+}
+
 func (p postgres) checkRights(ctx context.Context, c *capture, t *table, list *checklist) error {
 	var (
-		mayRead, isFiltered, isOwner, mayCreate, exists, isPublished, publishesAll bool
-		owner                                                                      string
+		mayRead, isFiltered, isOwner, mayCreate, exists, isPublished, isPartial, publishesAll bool
+		owner                                                                                 string
 	)
 	publication, user := c.values[keyPublication], p.quote(c.values[keyUser])
 	err := c.db.QueryRowContext(ctx, `SELECT has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'), row_security_active(c.oid),
 			pg_has_role(c.relowner, 'USAGE'), pg_get_userbyid(c.relowner), has_database_privilege(current_database(), 'CREATE'),
 			EXISTS (SELECT FROM pg_publication WHERE pubname = $3),
 			EXISTS (SELECT FROM pg_publication_tables WHERE pubname = $3 AND schemaname = $1 AND tablename = $2),
+			EXISTS (SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
+				WHERE pubname = $3 AND prrelid = c.oid AND coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NOT NULL),
 			EXISTS (SELECT FROM pg_publication WHERE pubname = $3 AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND (pubviaroot OR c.relkind = 'r'))
 		FROM `+postgresTables+` AND c.relname = $2`, t.schema, t.name, cmp.Or(publication, c.name())).
-		Scan(&mayRead, &isFiltered, &isOwner, &owner, &mayCreate, &exists, &isPublished, &publishesAll)
+		Scan(&mayRead, &isFiltered, &isOwner, &owner, &mayCreate, &exists, &isPublished, &isPartial, &publishesAll)
 	list.need("select_right", "The user may read the table", mayRead, c.values[keyUser]+" may not read "+t.path()+".",
 		"GRANT USAGE ON SCHEMA "+p.quote(t.schema)+" TO "+user+";\nGRANT SELECT ON "+t.quoted+" TO "+user+";")
 	list.need("all_rows", "The user sees every row", !isFiltered, "Row security hides rows of "+t.path()+" from the snapshot.", "ALTER ROLE "+user+" BYPASSRLS;")
@@ -114,6 +139,9 @@ func (p postgres) checkRights(ctx context.Context, c *capture, t *table, list *c
 		mends = append(mends, "CREATE PUBLICATION "+publication+" FOR TABLE "+t.quoted+" WITH (publish_via_partition_root = true);")
 	case !publishesAll:
 		mends = append(mends, "ALTER PUBLICATION "+publication+" SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);")
+	case isPartial:
+		mends = append(mends, "-- It has a row filter or a list of columns. If others rely on that, name another publication instead.\n"+
+			"BEGIN;\nALTER PUBLICATION "+publication+" DROP TABLE "+t.quoted+";\nALTER PUBLICATION "+publication+" ADD TABLE "+t.quoted+";\nCOMMIT;")
 	case !isPublished:
 		mends = append(mends, "ALTER PUBLICATION "+publication+" ADD TABLE "+t.quoted+";")
 	}
@@ -127,9 +155,10 @@ func (postgres) configure(c *capture, config map[string]string) {
 	if publication := c.values[keyPublication]; publication != "" {
 		config["publication.name"], config["publication.autocreate.mode"] = publication, "disabled"
 	}
-	// Without these, the slot of a quiet table keeps the log of all the busy ones.
-	config["lsn.flush.mode"], config["offset.mismatch.strategy"] = "connector_and_driver", "trust_greater_lsn"
-	// What other programs write to the log would need a topic of its own.
+	// Without something to read, the slot of a quiet table keeps the log of all the busy ones. Having the driver move the slot
+	// on would do too, but Debezium must then trust any slot, and replaces one that is lost without a word.
+	config["heartbeat.action.query"] = "SELECT pg_logical_emit_message(true, 'decant', '')"
+	// Such messages would need a topic of their own.
 	config["message.prefix.exclude.list"] = ".*"
 	config["database.sslmode"] = map[string]string{verifyTLS: "verify-full", requireTLS: "require", noTLS: "disable"}[c.values[keyTLS]]
 	if c.values[keyTLS] == verifyTLS {
@@ -146,12 +175,18 @@ func (postgres) logState(ctx context.Context, c *capture, state *connectors.Capt
 		return err
 	}
 	state.Detached = !isActive
+	hasBegun := false
+	if isMissing {
+		if hasBegun, err = c.hasBegun(ctx); err != nil {
+			return err
+		}
+	}
 	lost := connectors.Trouble{Kind: logLost, Stops: true, Step: recreate}
 	switch {
 	case isLost:
 		lost.Cause = "Postgres has given up the replication slot " + c.name() + ", which kept too much log, so changes were missed."
 		state.Troubles = append(state.Troubles, lost)
-	case isMissing && state.HeartbeatAt != nil:
+	case hasBegun:
 		lost.Cause = "The replication slot " + c.name() + " is gone, as after a failover, so changes may have been missed."
 		state.Troubles = append(state.Troubles, lost)
 	case state.RetainedBytes != nil && *state.RetainedBytes > muchLog:
@@ -175,8 +210,9 @@ func (postgres) release(ctx context.Context, c *capture, note func(string)) erro
 		}
 		return err
 	})
-	if err == nil {
-		_, err = c.db.ExecContext(ctx, "DROP PUBLICATION IF EXISTS "+c.name())
+	if err != nil {
+		return problem.New(problem.CodeOf(err), "%s Until the slot is gone the database keeps its log; SELECT pg_drop_replication_slot('%s') drops it.", err, c.name())
 	}
+	_, err = c.db.ExecContext(ctx, "DROP PUBLICATION IF EXISTS "+c.name())
 	return err
 }

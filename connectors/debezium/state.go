@@ -83,7 +83,10 @@ func (c *capture) readLog(ctx context.Context, state *connectors.CaptureState) e
 	if !c.Managed() {
 		return nil
 	}
-	state.HeartbeatAt, _ = c.newestIn(ctx, c.heartbeatTopic()) // Trouble with Kafka shows in reading the changes.
+	// Trouble with Kafka shows in reading the changes.
+	if newest, _ := c.kafka.Latest(ctx, c.heartbeatTopic(), 1); len(newest) > 0 {
+		state.HeartbeatAt = &newest[0].Time
+	}
 	if err := c.dialect.logState(ctx, c, state); err != nil {
 		return c.fault(ctx, err)
 	}

@@ -50,7 +50,7 @@ func (r *changeReader) fields() (fields []batch.Field) {
 	if len(r.Fields) == 0 {
 		return nil // so that the row's own come first
 	}
-	for _, field := range slices.Concat(r.Fields, stream.OwnFields()) {
+	for _, field := range slices.Concat(r.Fields, r.ExactKeys(), stream.OwnFields()) {
 		fields = append(fields, batch.Field{Name: field.Name, Type: field.Type})
 	}
 	return fields
@@ -105,12 +105,30 @@ func (r *changeReader) readRow(event stream.Event, out *batch.Records) {
 		add(field, kind, text)
 		return ok
 	})
+	for _, field := range r.ExactKeys() {
+		value := gjson.Get(cmp.Or(event.After, event.Before), gjson.Escape(strings.TrimPrefix(field.Name, stream.ExactPrefix)))
+		if !seen[field.Name] {
+			add(field, batch.NumberCell, strconv.FormatInt(exactPart(value), 10))
+		}
+	}
 	add(own[0], batch.NumberCell, strconv.FormatInt(event.ChangedAt.UnixMilli(), 10))
 	add(own[1], batch.NumberCell, strconv.FormatInt(event.Position, 10))
 	add(own[2], batch.BoolCell, strconv.FormatBool(event.Operation == stream.Delete))
 	if out.Lines = append(out.Lines, 1); fault != "" {
 		reject(out, "a value in another form", fault)
 	}
+}
+
+var finerDigits = regexp.MustCompile(stream.FinerDigits)
+
+func exactPart(value gjson.Result) int64 {
+	if digits := finerDigits.FindStringSubmatch(value.Str); digits != nil {
+		nanos, _ := strconv.ParseInt((digits[1] + "00000")[:6], 10, 64) // The pattern has checked them.
+		return nanos
+	} else if value.Type == gjson.Number {
+		return value.Int()
+	}
+	return 0
 }
 
 func cellOf(field stream.Field, value gjson.Result) (kind batch.Kind, text string, ok bool) {

@@ -1,10 +1,12 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"decant/connectors"
 	"decant/dataset"
@@ -13,6 +15,8 @@ import (
 	"decant/stream"
 	"decant/wording"
 )
+
+const cleanUpPatience = 2 * time.Minute
 
 // SourceOf returns the stream that a dataset reads through a connection. For a database, that is the capture of one
 // table's changes. The owner is the dataset's ID, and empty until it exists.
@@ -46,20 +50,26 @@ func (t Table) Create(ctx context.Context, note func(string)) error {
 	}
 	if err == nil {
 		note("Starting Debezium, which begins with a snapshot of the table.")
-		err = t.capture().Start(ctx)
+		if err = t.capture().Start(ctx); err == nil {
+			return nil
+		}
+	} else if problem.CodeOf(err) != problem.Refused {
+		return err
 	}
-	if problem.CodeOf(err) == problem.Refused {
-		return errors.Join(err, t.Remove(ctx, note))
-	}
-	return err
+	// Nothing watches the dataset of a run that has failed or was canceled, so it must not keep a slot.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpPatience)
+	defer cancel()
+	return errors.Join(err, t.Remove(ctx, note))
 }
 
 // Remove deletes the table, and all that was made to fill its stream.
 func (t Table) Remove(ctx context.Context, note func(string)) error {
-	if err := Drop(ctx, t.Pinot, t.Spec.Name, t.Owner, note); err != nil || t.capture() == nil {
+	err := Drop(ctx, t.Pinot, t.Spec.Name, t.Owner, note)
+	if t.capture() == nil {
 		return err
 	}
-	return t.capture().Remove(ctx, note)
+	// A cluster that is gone must not keep a database's log.
+	return cmp.Or(t.capture().Remove(ctx, note), err)
 }
 
 func (t Table) restartCapture(ctx context.Context) error {

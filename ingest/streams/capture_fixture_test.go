@@ -64,7 +64,7 @@ func (c *captured) run(statements string) {
 	c.db.Run(c, statements)
 }
 
-var ownColumns = regexp.MustCompile(`cdc_\w+=\[[^]]*\] `)
+var ownColumns = regexp.MustCompile(`cdc_(changed_at|position|deleted)=\[[^]]*\] `)
 
 // alike undoes two differences that are meant: Pinot writes JSON anew, and only some envelopes have a field named source.
 var alike = strings.NewReplacer(`[1, 2]`, `[1,2]`, `\": 1`, `\":1`, " source=", " source_value=")
@@ -87,7 +87,7 @@ func (f *fixture) await(want []string, get func() ([]string, error)) {
 		rows []string
 		err  error
 	)
-	for deadline := time.Now().Add(patience / 4); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(300 * time.Millisecond) {
 		if rows, err = get(); err == nil && slices.Equal(want, rows) {
 			return
 		}

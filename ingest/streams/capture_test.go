@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"decant/connectors"
+	"decant/connectors/connectortest"
 	"decant/connectors/debezium"
 	"decant/connectors/kafka"
 	"decant/ingest/streams"
@@ -29,14 +30,15 @@ func TestChangeCapture(t *testing.T) {
 	postgres.Grant(t)
 	mySQL.Grant(t)
 	for name, test := range map[string]func(*testing.T){
-		"PostgresTypes":       func(t *testing.T) { testEveryType(t, postgres, connect, postgresZoo) },
-		"MySQLTypes":          func(t *testing.T) { testEveryType(t, mySQL, connect, mySQLZoo) },
-		"PostgresRandom":      func(t *testing.T) { testRandomChanges(t, postgres, connect) },
-		"MySQLRandom":         func(t *testing.T) { testRandomChanges(t, mySQL, connect) },
-		"ExistingTopic":       func(t *testing.T) { testExistingTopic(t, postgres, connect, false) },
-		"ExistingWithSchemas": func(t *testing.T) { testExistingTopic(t, postgres, connect, true) },
-		"Troubles":            func(t *testing.T) { testTroubles(t, postgres, connect) },
-		"CrashAndRefusal":     func(t *testing.T) { testCrashAndRefusal(t, postgres, connect) },
+		"PostgresTypes":        func(t *testing.T) { testEveryType(t, postgres, connect, postgresZoo) },
+		"MySQLTypes":           func(t *testing.T) { testEveryType(t, mySQL, connect, mySQLZoo) },
+		"PostgresRandom":       func(t *testing.T) { testRandomChanges(t, postgres, connect) },
+		"MySQLRandom":          func(t *testing.T) { testRandomChanges(t, mySQL, connect) },
+		"ExistingTopic":        func(t *testing.T) { testExistingTopic(t, postgres, connect, false) },
+		"ExistingWithSchemas":  func(t *testing.T) { testExistingTopic(t, postgres, connect, true) },
+		"Troubles":             func(t *testing.T) { testTroubles(t, postgres, connect) },
+		"KeysOfOneMillisecond": func(t *testing.T) { testFineKeys(t, postgres, connect) },
+		"CrashAndRefusal":      func(t *testing.T) { testCrashAndRefusal(t, postgres, connect) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -94,8 +96,8 @@ func testRandomChanges(t *testing.T, db servers.Database, connect servers.Connec
 	created := make(chan error, 1)
 	go func() { created <- c.Create(t.Context(), func(string) {}) }()
 	// The table changes before, during and after the snapshot.
-	for len(created) == 0 {
-		change(1)
+	for meanwhile := rand.New(rand.NewPCG(1, 1)); len(created) == 0; {
+		db.Run(t, randomChange(meanwhile, isPostgres))
 		time.Sleep(50 * time.Millisecond)
 	}
 	require.NoError(t, <-created)
@@ -220,6 +222,13 @@ func testTroubles(t *testing.T, db servers.Database, connect servers.Connect) {
 	c.until("the slot to be free", func(s streams.Status) bool { return s.Capture.Detached })
 	c.run("SELECT pg_drop_replication_slot('" + name + "')")
 	c.finding("log_lost")
+	// Nor does Debezium go on with a new slot when Connect itself restarts it.
+	require.NoError(t, connect.Call(t.Context(), http.MethodPut, "/connectors/"+name+"/stop", ""))
+	c.until("the stop", func(s streams.Status) bool { return s.Capture.Task == "stopped" })
+	require.NoError(t, connect.Call(t.Context(), http.MethodPut, "/connectors/"+name+"/resume", ""))
+	c.until("the failure", func(s streams.Status) bool { return s.Capture.Task == "failed" })
+	assert.Zero(t, c.count("SELECT count(*) FROM pg_replication_slots WHERE slot_name = '"+name+"'"))
+	c.finding("log_lost")
 	require.ErrorContains(t, c.Do(t.Context(), streams.Restart), "changes may have been missed")
 
 	require.NoError(t, c.Remove(t.Context(), func(string) {}))
@@ -246,6 +255,24 @@ func testCrashAndRefusal(t *testing.T, db servers.Database, connect servers.Conn
 	}
 	c.awaitSource("id", "SELECT id FROM shop.few")
 	assert.Equal(t, connectors.Offset("2"), c.healthy().Partitions[0].End, "there was one snapshot")
+}
+
+func testFineKeys(t *testing.T, db servers.Database, connect servers.Connect) {
+	db.Run(t, `CREATE TABLE shop.readings (zoned timestamptz, plain timestamp, amount numeric(5,2), n int, PRIMARY KEY (zoned, plain, amount));
+		ALTER TABLE shop.readings REPLICA IDENTITY FULL;
+		INSERT INTO shop.readings VALUES ('2024-01-01 00:00Z', '2024-01-01', 1.5, 1), ('2024-01-01 00:00:00.0001Z', '2024-01-01', 1.5, 2),
+			('2024-01-01 00:00Z', '2024-01-01 00:00:00.000001', 1.5, 3), ('2024-01-01 00:00:00.00001Z', '2024-01-01', 1.5, 4)`)
+	c := onTable(t, db, db.Settings(connect), "shop.readings")
+	c.awaitRows(live(shown(c.start(""))))
+	c.run("DELETE FROM shop.readings WHERE n = 2; UPDATE shop.readings SET n = n + 10")
+	assert.Len(t, c.awaitSource("n", "SELECT n FROM shop.readings"), 3)
+
+	// Deleting the dataset frees the log even when Kafka Connect is gone.
+	name := c.healthy().Capture.Name
+	require.NoError(t, connect.Call(t.Context(), http.MethodDelete, "/connectors/"+name, ""))
+	gone := onTable(t, db, db.Settings(servers.Connect{URL: "http://" + connectortest.ClosedAddress(t)}), "shop.readings")
+	require.ErrorContains(t, streams.SourceOf(gone.Source, c.Spec, c.Owner).(connectors.Capture).Remove(t.Context(), func(string) {}), "could not be reached")
+	assert.Zero(t, c.count("SELECT count(*) FROM pg_replication_slots WHERE slot_name = '"+name+"'"))
 }
 
 func event(op, before, after string, lsn int) []byte {
@@ -289,13 +316,14 @@ func TestSettingsThatWouldLoseChangesAreRefused(t *testing.T) {
 	f.broker.Write(t, f.topic, testenv.KafkaMessage{Key: []byte(`{"id":1}`), Value: event("c", "null", `{"id":1,"n":2,"at":1700000000000}`, 1)})
 	const envelope = "stream: {format: {envelope: debezium}}\n"
 	for draft, field := range map[string]string{
-		envelope + "table: {primary_key: [n]}":                                        "table.primary_key",
-		envelope + "table: {time_column: at}":                                         "table.time_column",
-		envelope + "table: {sorted_column: n}":                                        "table.sorted_column",
-		envelope + "mapping: {filter: n > 1}":                                         "mapping.filter",
-		"stream: {format: {envelope: debezium}, start: latest}":                       "stream.start",
-		"stream: {format: {envelope: debezium}, comparison_column: n}":                "stream.comparison_column",
-		envelope + "mapping: {add_fields: true, columns: [{source: n, name: after}]}": "mapping.columns",
+		envelope + "table: {primary_key: [n]}":                                                      "table.primary_key",
+		envelope + "mapping: {add_fields: true, columns: [{source: id, type: STRING, trim: true}]}": "mapping.columns",
+		envelope + "table: {time_column: at}":                                                       "table.time_column",
+		envelope + "table: {sorted_column: n}":                                                      "table.sorted_column",
+		envelope + "mapping: {filter: n > 1}":                                                       "mapping.filter",
+		"stream: {format: {envelope: debezium}, start: latest}":                                     "stream.start",
+		"stream: {format: {envelope: debezium}, comparison_column: n}":                              "stream.comparison_column",
+		envelope + "mapping: {add_fields: true, columns: [{source: n, name: after}]}":               "mapping.columns",
 	} {
 		problems := f.preview(draft).Problems
 		require.NotEmpty(t, problems, draft)

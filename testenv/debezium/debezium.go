@@ -5,12 +5,14 @@ package debezium
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
@@ -49,15 +51,26 @@ func StartConnect(t testing.TB) Connect {
 		settings = append(settings, kind+".storage.topic="+broker.Topic(t, 1, kafka.ConfigEntry{ConfigName: "cleanup.policy", ConfigValue: "compact"}))
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "connect.properties"), []byte(strings.Join(settings, "\n")), 0o600))
-	emulator.Launch(t, dir, func(ctx context.Context) error { return connect.Call(ctx, http.MethodGet, "/health", "") },
+	emulator.Launch(t, dir, func(ctx context.Context) error { return connect.try(ctx, http.MethodGet, "/health", "") },
 		[]string{"CLASSPATH=" + strings.Join(classPath, string(os.PathListSeparator)), "CAPTURE_PASSWORD=" + Password},
 		runtime.Path, "-Xmx768m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", "-Djava.net.preferIPv4Stack=true",
 		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "org.apache.kafka.connect.cli.ConnectDistributed", "connect.properties")
 	return connect
 }
 
-// Call sends a request to the worker, and fails unless it succeeds.
+// errBusy is Connect's answer while it shares out its tasks, as it does whenever any connector comes or goes.
+var errBusy = errors.New("the worker is busy")
+
+// Call sends a request to the worker, again while that is busy, and fails unless it succeeds.
 func (c Connect) Call(ctx context.Context, method, path, body string) error {
+	err := c.try(ctx, method, path, body)
+	for deadline := time.Now().Add(2 * time.Minute); errors.Is(err, errBusy) && time.Now().Before(deadline); err = c.try(ctx, method, path, body) {
+		time.Sleep(200 * time.Millisecond)
+	}
+	return err
+}
+
+func (c Connect) try(ctx context.Context, method, path, body string) error {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, strings.NewReader(body))
 	if err != nil {
 		return err
@@ -69,6 +82,9 @@ func (c Connect) Call(ctx context.Context, method, path, body string) error {
 		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusConflict || response.StatusCode >= http.StatusInternalServerError {
+		return fmt.Errorf("%s %s: %s: %w", method, path, response.Status, errBusy)
+	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return fmt.Errorf("%s %s: %s", method, path, response.Status)
 	}
