@@ -37,7 +37,7 @@ func columnsStep(w *Wizard) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		if w.creates() {
-			templ_7745c5c3_Err = stepIntroduction(w, "Check the columns", "Pinot cannot change a type later. A guessed one still widens if a row needs it.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = stepIntroduction(w, "Check the columns", "Changing a type later takes a rebuild. A guessed one still widens if a row needs it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
