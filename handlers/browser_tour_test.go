@@ -1,11 +1,9 @@
 package handlers_test
 
 import (
-	"html"
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +17,6 @@ import (
 	"decant/connectors"
 	"decant/connectors/all"
 	"decant/dataset"
-	"decant/handlers/rules"
 	"decant/pinot/upsert/upserttest"
 	"decant/service"
 	"decant/service/servicetest"
@@ -137,27 +134,6 @@ func TestBrowserToursEveryPage(t *testing.T) {
 
 	assertOffersOnly(viewer, service.ForViewers, "/", "/backfills")
 	assertOffersOnly(editor, service.ForEditors, "/")
-}
-
-var (
-	switchedOff  = regexp.MustCompile(`(?s)<fieldset class="read-only.*?</fieldset>`)
-	postAddress  = regexp.MustCompile(`\b(?:hx-post|method="post" action)="(/[^"]*)`)
-	dialogOpener = regexp.MustCompile(`data-dialog="([^"]*)"`)
-)
-
-// assertOffersOnly follows every link as a person whose strictest rule is highest, and finds nothing that would refuse them.
-func assertOffersOnly(c *client, highest service.Rule, entrances ...string) {
-	c.followLinks(entrances, func(path string, page answer) {
-		assert.NotEqual(c.t, http.StatusForbidden, page.status, "a link leads rule %d to %s", highest, path)
-		live := switchedOff.ReplaceAllString(page.body, "")
-		for _, match := range postAddress.FindAllStringSubmatch(live, -1) {
-			route := routeOf(http.MethodPost, html.UnescapeString(match[1]))
-			assert.LessOrEqual(c.t, rules.Of(http.MethodPost, route), highest, "%s offers %s", path, route)
-		}
-		for _, match := range dialogOpener.FindAllStringSubmatch(live, -1) {
-			assert.True(c.t, strings.Contains(live, `<dialog id="`+match[1]+`"`), "%s offers rule %d the dialog %s, which is not there", path, highest, match[1])
-		}
-	})
 }
 
 func TestBrowserHasAxeFindWhatIsWrongInEitherTheme(t *testing.T) {
