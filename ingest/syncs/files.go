@@ -23,7 +23,7 @@ const beingReplaced = "(being replaced)"
 type difference struct {
 	listed int
 	due    []connectors.File
-	// begun has what the Ledger is to say of the due files while they load.
+	// begun has what the Ledger is to say of the due and the deleted files meanwhile.
 	begun        map[string]string
 	changed      int
 	deleted      []string
@@ -116,6 +116,12 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 	}
 	if versioned || r.Spec.Sync.OnDelete == dataset.RemoveRows {
 		d.deleted = slices.Sorted(maps.Keys(known))
+		// One that comes back after a crash, as in a table that is restored, must not pass for loaded.
+		for name, version := range known {
+			if version != "" {
+				d.begun[name] = beingReplaced
+			}
+		}
 	}
 	return d, nil
 }
