@@ -157,7 +157,13 @@ func parseActions(text []byte) ([]action, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		actions = append(actions, a)
+		if a.Add.Path+a.Remove.Path+a.Sidecar.Path+a.Metadata.Schema == "" && a.Protocol.ReaderVersion == 0 {
+			continue
+		}
+		// A commit may replace every file.
+		if actions = append(actions, a); len(actions) > 2*lake.MaxFiles {
+			return nil, lake.TooManyFiles()
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"decant/connectors"
 	"decant/connectors/internal/lake"
+	"decant/problem"
 )
 
 // Kind names the connector.
@@ -35,9 +36,13 @@ func (t table) Read(ctx context.Context, version string) (lake.State, error) {
 	if err != nil {
 		return lake.State{}, err
 	}
-	if version == "" && len(line.completed) > 0 {
+	// Without a timeline no file would count, and a table that is only being copied would pass for an empty one.
+	if len(line.completed) == 0 {
+		return lake.State{}, problem.New(problem.NotFound, "The table's timeline has no completed commit. Check that the table was written or copied to the end.").At("path")
+	}
+	if version == "" {
 		version = line.completed[len(line.completed)-1].time
-	} else if version != "" && !line.isCompleted(version) {
+	} else if !line.isCompleted(version) {
 		return lake.State{}, lake.NoVersion(version, "A version is the time of a commit that is still on the active timeline.")
 	}
 	commits, err := t.readCommits(ctx, line.completed)

@@ -52,6 +52,13 @@ func TestTheFilesOfACommitThatDidNotCompleteAreIgnored(t *testing.T) {
 	})
 }
 
+func TestATableWithoutItsTimelineDoesNotPassForAnEmptyOne(t *testing.T) {
+	eachLayout(t, "types", func(t *testing.T, table *laketest.Table) {
+		table.Remove(t, "/"+table.Steps[0].Version)
+		table.Refuses(t, "", problem.NotFound, "has no completed commit")
+	})
+}
+
 func TestStrayFilesAreIgnored(t *testing.T) {
 	eachLayout(t, "orders", func(t *testing.T, table *laketest.Table) {
 		table.Rewind(0)

@@ -26,9 +26,6 @@ func schemaAt(commits []commit, version string, settings properties) (lake.Schem
 			text = c.Extra.Schema
 		}
 	}
-	if text == "" && version == "" {
-		return lake.Schema{}, nil
-	}
 	return parseSchema(text)
 }
 

@@ -3,7 +3,6 @@ package iceberg
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -119,10 +118,11 @@ func fetch[Reply any](ctx context.Context, c *client, address, what string) (rep
 		return reply, warehouse.Unreachable("The catalog", err)
 	case response.StatusCode != http.StatusOK:
 		return reply, refusalOf(response.StatusCode, scrub.Text(gjson.GetBytes(body, "error.message").Str), what)
-	case json.Unmarshal(body, &reply) != nil:
-		return reply, notCatalog()
 	}
-	return reply, nil
+	if err = decodeDocument(body, &reply); err != nil && problem.All(err) == nil {
+		err = notCatalog()
+	}
+	return reply, err
 }
 
 func refusalOf(status int, message, what string) error {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"io"
 	"regexp"
 	"slices"
@@ -127,12 +126,14 @@ func (f folderTable) load(ctx context.Context, object objectstore.Object) (table
 	if err != nil {
 		return t, err
 	}
-	content := io.Reader(bytes.NewReader(text))
 	if bytes.HasPrefix(text, []byte("\x1f\x8b")) {
-		content, err = gzip.NewReader(content)
+		var expanded io.Reader
+		if expanded, err = gzip.NewReader(bytes.NewReader(text)); err == nil {
+			text, err = io.ReadAll(io.LimitReader(expanded, formats.MaxBlockBytes))
+		}
 	}
 	if err == nil {
-		err = json.NewDecoder(io.LimitReader(content, formats.MaxBlockBytes)).Decode(&t.metadata)
+		err = decodeDocument(text, &t.metadata)
 	}
 	if err != nil {
 		return t, lake.Damaged(t.name, err)

@@ -1,16 +1,20 @@
 package iceberg
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"decant/batch"
 	"decant/connectors"
+	"decant/connectors/connectortest"
 	"decant/connectors/internal/lake/laketest"
 	"decant/problem"
 	"decant/testenv/lakes"
@@ -106,6 +110,46 @@ func TestAMissingFileOfDeletesFailsTheRead(t *testing.T) {
 		table.Remove(t, file)
 		table.Refuses(t, "", problem.NotFound, "belongs to this version of the table, but is gone")
 	}
+}
+
+func TestAManifestThatIsCutBetweenBlocksIsRefused(t *testing.T) {
+	for _, file := range []string{"-m0.avro", "/snap-"} {
+		table := load(t, "partitioned")
+		path := table.Matching(t, file)[0]
+		whole := table.Files[path]
+		marker := whole[len(whole)-16:]
+		table.Files[path] = whole[:bytes.Index(whole, marker)+len(marker)]
+		table.Refuses(t, "", problem.BadInput, "it leads to 0 of 2 files")
+	}
+}
+
+func TestMetadataOfCountlessEntriesIsRefused(t *testing.T) {
+	table := load(t, "orc")
+	table.Edit(t, currentMetadata(table), `"snapshots":[`, `"snapshots":[`+strings.Repeat("{},", maxObjects))
+	table.Refuses(t, "", problem.Limit, "Expire its old snapshots")
+}
+
+func TestAnotherWorkerFindsTheFilesThatWereListed(t *testing.T) {
+	reopen := func(table *laketest.Table, files []connectors.File) {
+		require.NotEmpty(t, files)
+		for _, file := range files {
+			require.NoError(t, connectortest.DecodeFile(t.Context(), table.Reopen(file.Name, file.Handle, file.Size), func(*batch.Records) {}))
+		}
+	}
+	moved := load(t, "orders")
+	moved.Rewind(2)
+	listed, _, err := moved.Read(t.Context(), "")
+	require.NoError(t, err)
+	moved.Rewind(5)
+	reopen(moved, listed.Files)
+
+	doubtful := load(t, "orders_v3")
+	for _, name := range []string{"00090-aaaa", "00090-bbbb"} {
+		doubtful.Files[metadataFolder+name+".metadata.json"] = doubtful.Files[currentMetadata(doubtful)]
+	}
+	listed, _, err = doubtful.Read(t.Context(), "@00090-aaaa.metadata.json")
+	require.NoError(t, err)
+	reopen(doubtful, listed.Files)
 }
 
 func withCatalog(t *testing.T, table *laketest.Table, values connectors.Values) {

@@ -21,6 +21,11 @@ type manifest struct {
 	SpecID   int    `json:"partition_spec_id"`
 	Sequence int64  `json:"sequence_number"`
 	Key      string `json:"key_metadata"`
+	// These count its live files. Early writers had the second pair of names.
+	Added        int `json:"added_files_count"`
+	Existing     int `json:"existing_files_count"`
+	AddedData    int `json:"added_data_files_count"`
+	ExistingData int `json:"existing_data_files_count"`
 }
 
 const deletedEntry = 2
@@ -83,6 +88,8 @@ func (f *contentFile) isVector() bool {
 	return f.Content == positionContent && strings.EqualFold(f.Format, "puffin")
 }
 
+func (f *contentFile) isEquality() bool { return f.Content == equalityContent }
+
 func (f *contentFile) check() error {
 	switch {
 	case f.Key != "":
@@ -130,7 +137,15 @@ func (t table) readManifests(ctx context.Context, s snapshot) (live []*contentFi
 		}
 		return nil
 	})
+	// Avro that is cut between two blocks reads without a fault, and the files that it lost would pass for deleted.
+	if stated := s.Summary.DataFiles + s.Summary.DeleteFiles; err == nil && len(live) < stated {
+		err = lake.Damaged(s.ManifestList, cutShort(len(live), stated))
+	}
 	return live, err
+}
+
+func cutShort(found, stated int) error {
+	return fmt.Errorf("it leads to %d of %d files", found, stated)
 }
 
 func (t table) readManifest(ctx context.Context, m manifest) (files []*contentFile, err error) {
@@ -147,5 +162,8 @@ func (t table) readManifest(ctx context.Context, m manifest) (files []*contentFi
 		}
 		return e.File.check()
 	})
+	if stated := max(m.Added+m.Existing, m.AddedData+m.ExistingData); err == nil && len(files) < stated {
+		err = lake.Damaged(m.Path, cutShort(len(files), stated))
+	}
 	return files, err
 }

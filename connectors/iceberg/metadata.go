@@ -1,6 +1,7 @@
 package iceberg
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"strings"
 
 	"decant/connectors/internal/lake"
+	"decant/formats"
+	"decant/problem"
+	"decant/wording"
 )
 
 type metadata struct {
@@ -39,7 +43,9 @@ type snapshot struct {
 	ManifestList string `json:"manifest-list"`
 	SchemaID     *int   `json:"schema-id"`
 	Summary      struct {
-		Operation string `json:"operation"`
+		Operation   string `json:"operation"`
+		DataFiles   int    `json:"total-data-files,string"`
+		DeleteFiles int    `json:"total-delete-files,string"`
 	} `json:"summary"`
 }
 
@@ -51,6 +57,17 @@ type partitionSpec struct {
 type partitionField struct {
 	SourceID  int32  `json:"source-id"`
 	Transform string `json:"transform"`
+}
+
+// maxObjects bounds a document of metadata, since even an empty object takes memory once it is decoded.
+const maxObjects = 2_000_000
+
+func decodeDocument[T any](text []byte, into *T) error {
+	if len(text) >= formats.MaxBlockBytes || bytes.Count(text, []byte("{")) > maxObjects {
+		return problem.New(problem.Limit, "The table's metadata is larger than %d MiB or has more than %s entries. Expire its old snapshots.",
+			formats.MaxBlockBytes>>20, wording.Number(maxObjects)).At("path")
+	}
+	return json.Unmarshal(text, into)
 }
 
 func encrypted() error {

@@ -90,7 +90,7 @@ func (t table) plan(live []*contentFile, schema lake.Schema) ([]lake.DataFile, e
 	if err != nil {
 		return nil, err
 	}
-	loader := &deleteLoader{table: t, schema: schema}
+	loader := &deleteLoader{table: t, schema: schema, index: index}
 	var files []lake.DataFile
 	for _, data := range live {
 		if data.Content != dataContent {
@@ -113,7 +113,7 @@ func (t table) plan(live []*contentFile, schema lake.Schema) ([]lake.DataFile, e
 			}
 			// The list is found again when it is needed, since keeping it for every file could take much memory.
 			file.DeletesID, file.Deletes = identify(deletes), func(ctx context.Context) (lake.Deletes, error) {
-				return loader.load(ctx, data.Path, index.concerning(data, partition))
+				return loader.load(ctx, data, partition)
 			}
 		}
 		files = append(files, file)

@@ -26,7 +26,9 @@ type Deletes struct {
 // EqualRows are the rows whose Columns have one of the Keys. A nested column is a struct of one member at each level.
 type EqualRows struct {
 	Columns Schema
-	Keys    map[Key]struct{}
+	// Keys has the number of the last commit that deleted each, and only those past After count. So many files can share it.
+	Keys  map[Key]int64
+	After int64
 }
 
 // Key stands for the values of a row. It is a hash of 128 bits, so that two keys never meet by chance.
@@ -102,8 +104,8 @@ func (s *sieve) apply(stored *batch.Records) {
 		}
 		s.keys = AppendKeys(s.keys[:0], s.cells, stored.Data)
 		s.drop(stored, func(row int) bool {
-			_, found := s.Equal[i].Keys[s.keys[row]]
-			return found
+			commit, found := s.Equal[i].Keys[s.keys[row]]
+			return found && commit > s.Equal[i].After
 		})
 	}
 }

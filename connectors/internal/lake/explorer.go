@@ -83,7 +83,7 @@ func (e *Explorer) Snapshot(ctx context.Context, selection connectors.Selection)
 	} else if err != nil {
 		return connectors.Snapshot{}, err
 	}
-	return e.snapshotOf(path, state)
+	return e.snapshotOf(selection.Path, state)
 }
 
 func (e *Explorer) snapshotOf(path string, state State) (connectors.Snapshot, error) {
@@ -103,7 +103,7 @@ func (e *Explorer) snapshotOf(path string, state State) (connectors.Snapshot, er
 			*snapshot.Rows += data.Rows
 		}
 		file := e.file(data, state.Schema, schemaID)
-		file.Handle = file.Version + " " + path + "@" + state.Version
+		file.Handle = file.Version + " " + state.Version + " " + path
 		snapshot.Files = append(snapshot.Files, file)
 	}
 	slices.SortFunc(snapshot.Files, func(a, b connectors.File) int { return strings.Compare(a.Name, b.Name) })

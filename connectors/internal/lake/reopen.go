@@ -17,20 +17,25 @@ type reopened struct {
 	snapshots map[string]connectors.Snapshot
 }
 
-// Reopen implements connectors.Reopener. A handle is the file's Version, a space, and the path of the table's version.
+// Reopen implements connectors.Reopener. A handle is the file's Version, the table's version and the selection's path, with spaces between.
 func (e *Explorer) Reopen(name, handle string, size int64) connectors.File {
-	version, path, _ := strings.Cut(handle, " ")
+	version, rest, _ := strings.Cut(handle, " ")
+	tableVersion, selected, _ := strings.Cut(rest, " ")
+	table, _ := connectors.SplitVersion(selected)
+	// The selection comes first, because an Iceberg table can have a newer schema than its snapshot. If the table has
+	// moved on meanwhile, the version that was listed still has the file.
+	paths := []string{selected, table + "@" + tableVersion}
 	return connectors.File{
 		Name: name, Version: version, Handle: handle, Size: size,
 		Open: func(ctx context.Context) (connectors.Content, error) {
-			file, err := e.findAgain(ctx, path, name, version)
+			file, err := e.findAgain(ctx, paths, name, version)
 			if err != nil {
 				return nil, err
 			}
 			return file.Open(ctx)
 		},
 		Decode: func(ctx context.Context, content formats.File) (formats.Reader, error) {
-			file, err := e.findAgain(ctx, path, name, version)
+			file, err := e.findAgain(ctx, paths, name, version)
 			if err != nil {
 				return nil, err
 			}
@@ -39,16 +44,14 @@ func (e *Explorer) Reopen(name, handle string, size int64) connectors.File {
 	}
 }
 
-// findAgain also looks in the latest version, because Iceberg can change that one's schema without making another.
-func (e *Explorer) findAgain(ctx context.Context, path, name, version string) (connectors.File, error) {
+func (e *Explorer) findAgain(ctx context.Context, paths []string, name, version string) (connectors.File, error) {
 	kept := &e.reopened
 	kept.mutex.Lock()
 	defer kept.mutex.Unlock()
 	if kept.snapshots == nil {
 		kept.snapshots = map[string]connectors.Snapshot{}
 	}
-	latest, _ := connectors.SplitVersion(path)
-	for _, path := range []string{path, latest} {
+	for _, path := range paths {
 		snapshot, known := kept.snapshots[path]
 		if !known {
 			var err error
