@@ -15,6 +15,7 @@ import (
 	"decant/clusters"
 	"decant/problem"
 	"decant/store"
+	"decant/wording"
 )
 
 const (
@@ -101,5 +102,12 @@ func (w *Worker) retryLater(ctx context.Context, tx store.Tx, run store.Run, fai
 	for i := 1; i < tries && !outage; i++ {
 		delay *= retryGrowth
 	}
-	return true, w.requeue(ctx, tx, run, delay, fmt.Sprintf("%s Decant tries again in %s (retry %d of %d).", failure.Message, delay, tries, most))
+	return true, w.requeue(ctx, tx, run, delay, fmt.Sprintf("%s Decant tries again in %s (retry %d of %d).", failure.Message, spellDelay(delay), tries, most))
+}
+
+func spellDelay(delay time.Duration) string {
+	if delay < 2*time.Minute {
+		return wording.Count(int64(delay.Round(time.Second).Seconds()), "second", "seconds")
+	}
+	return wording.Count(int64(delay.Round(time.Minute).Minutes()), "minute", "minutes")
 }
