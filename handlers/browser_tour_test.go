@@ -49,6 +49,9 @@ func (s trapped) furnish() (entrances []string) {
 	kafka.Produce(t, topic, 0, `{"at": "2024-05-01T00:00:00Z", "n": 1}`)
 	events := checked(s.Service.CreateConnection(ctx, s.Admin, service.ConnectionInput{Kind: "kafka", Name: "Events", Settings: connectors.Values{"brokers": kafka.Address}}))(t)
 	streamed := s.draft("", func(spec *dataset.Spec) { spec.Source = dataset.Source{Connection: events.ID, Path: topic} })
+	s.launch(s.draft("", func(spec *dataset.Spec) {
+		spec.Name, spec.Source = testenv.TableName(t), dataset.Source{Connection: events.ID, Path: topic}
+	}))
 
 	mock := upserttest.NewMock(t, 2)
 	mock.Seal(0, upserttest.Copy{Live: []uint32{1}}, upserttest.Copy{Live: []uint32{1}})

@@ -4,7 +4,6 @@ import (
 	"html"
 	"net/http"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,6 +16,7 @@ import (
 var (
 	switchedOff  = regexp.MustCompile(`(?s)<fieldset class="read-only.*?</fieldset>`)
 	postAddress  = regexp.MustCompile(`\b(?:hx-post|method="post" action)="(/[^"]*)`)
+	dialogStart  = regexp.MustCompile(`<dialog id="[^"]*"`)
 	dialogOpener = regexp.MustCompile(`data-dialog="([^"]*)"`)
 )
 
@@ -29,8 +29,9 @@ func assertOffersOnly(c *client, highest service.Rule, entrances ...string) {
 			route := routeOf(http.MethodPost, html.UnescapeString(match[1]))
 			assert.LessOrEqual(c.t, rules.Of(http.MethodPost, route), highest, "%s offers %s", path, route)
 		}
+		dialogs := dialogStart.FindAllString(live, -1)
 		for _, match := range dialogOpener.FindAllStringSubmatch(live, -1) {
-			assert.True(c.t, strings.Contains(live, `<dialog id="`+match[1]+`"`), "%s offers rule %d the dialog %s, which is not there", path, highest, match[1])
+			assert.Contains(c.t, dialogs, `<dialog id="`+match[1]+`"`, "%s offers rule %d a dialog that is not there", path, highest)
 		}
 	})
 }

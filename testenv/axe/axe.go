@@ -70,7 +70,10 @@ func (c *Checker) Check(tab context.Context, library string, name func(address s
 	if loaded, err := chromedp.Run(tab, chromedp.Evaluate[bool](`"axe" in window`)); err == nil && !loaded {
 		_, _ = chromedp.Run(tab, chromedp.Evaluate[bool](library+"\n;true")) // the check below fails if this did
 	}
-	expected, _ := json.Marshal(seen) // strings always encode
+	expected, err := json.Marshal(seen)
+	if err != nil {
+		return []string{err.Error()}
+	}
 	found, err := call[verdict](tab, fmt.Sprintf("check(%s)", expected))
 	if err != nil || !found.Steady {
 		return nil
