@@ -25,6 +25,8 @@ type Subscription struct {
 	Name string
 	// Made is false for one that was there before, which is never removed.
 	Made bool
+	// Mark is what an earlier Receiver's Mark returned, or nil.
+	Mark []byte
 }
 
 // Receiver takes the messages of one Subscription. It is for one goroutine, and of no more use after an error.
@@ -36,6 +38,9 @@ type Receiver interface {
 	Acknowledge(ctx context.Context) error
 	// Backlog returns how many messages are not yet acknowledged, or nil if the source does not tell.
 	Backlog(ctx context.Context) (*int64, error)
+	// Mark says how far everything has been acknowledged, so that the next Receiver can pass over it even if the source
+	// has forgotten. It is nil for a source whose messages have no order.
+	Mark() []byte
 	// Close hands back what has not been acknowledged.
 	io.Closer
 }

@@ -12,6 +12,8 @@ CREATE TABLE subscriptions (
     busy_until    timestamptz NOT NULL DEFAULT now(),
     received      bigint NOT NULL DEFAULT 0,
     redelivered   bigint NOT NULL DEFAULT 0,
+    -- How far the source's connector says that everything has been acknowledged.
+    mark          bytea,
     -- What the holder last reported, and when.
     checked_at    timestamptz NOT NULL DEFAULT now(),
     backlog       bigint,
@@ -31,6 +33,7 @@ CREATE TABLE seen_messages (
     -- Sixteen bytes for each message.
     digests      bytea NOT NULL,
     acknowledged boolean NOT NULL DEFAULT false,
+    stored_at    timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (dataset_id, id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
 ALTER TABLE seen_messages ALTER COLUMN digests SET STORAGE EXTERNAL;

@@ -29,6 +29,9 @@ func checkNoRowWaits(ctx context.Context, tx store.Tx, owner Dataset) error {
 		return err
 	}
 	step := "Stop the senders and try again when none waits, or choose to discard them."
+	if owner.Spec.IsSubscribed() {
+		step = "Pause the subscription and try again when none waits, or choose to discard them."
+	}
 	if owner.State != Active {
 		step = "None is published once a deletion has begun, so choose to discard them."
 	}

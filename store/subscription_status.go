@@ -60,10 +60,11 @@ func (s SubscriptionStatus) Lag() string {
 // SubscriptionStatuses returns the status of those of the datasets for which Decant consumes.
 func (q Queries) SubscriptionStatuses(ctx context.Context, datasetIDs []string) ([]SubscriptionStatus, error) {
 	return many[SubscriptionStatus](ctx, q, `SELECT s.dataset_id, s.name, s.made, d.paused, s.stopped, s.received, s.redelivered, s.backlog,
-			s.delay_seconds, s.held_back, s.problem, extract(epoch FROM now() - s.checked_at)::float8 AS silent_seconds,
+			s.delay_seconds, s.held_back, s.problem,
+			CASE WHEN d.loaded AND d.state = $2 THEN extract(epoch FROM now() - s.checked_at) ELSE 0 END::float8 AS silent_seconds,
 			coalesce(extract(epoch FROM now() - s.behind_since), 0)::float8 AS behind_seconds,
 			coalesce(extract(epoch FROM now() - s.failing_since), 0)::float8 AS failing_seconds
-		FROM subscriptions s JOIN datasets d ON d.id = s.dataset_id WHERE s.dataset_id = ANY($1::text[])`, datasetIDs)
+		FROM subscriptions s JOIN datasets d ON d.id = s.dataset_id WHERE s.dataset_id = ANY($1::text[])`, datasetIDs, Active)
 }
 
 func (q Queries) addSubscriptionSigns(ctx context.Context, signs []DatasetSigns) error {

@@ -12,6 +12,7 @@ type SubscriptionLease struct {
 	DatasetID, TeamID, Holder string
 	Name                      string
 	Made                      bool
+	Mark                      []byte
 }
 
 // SubscriptionOrders is what the holder of a lease must know of its dataset.
@@ -24,9 +25,12 @@ type SubscriptionOrders struct {
 // SubscriptionReport is how a consumer is doing.
 type SubscriptionReport struct {
 	Backlog *int64
+	Mark    []byte
 	// Delay is the age of the oldest message in the last batch. Behind says that this is too much.
 	Delay            time.Duration
 	Behind, HeldBack bool
+	// Sound says that the consumer has got far enough to show that an earlier problem is over.
+	Sound bool
 }
 
 // OpenSubscription records the subscription of a dataset whose write log is open, unless it has one.
@@ -45,7 +49,7 @@ func (q Queries) ClaimSubscriptions(ctx context.Context, lease time.Duration, li
 			SELECT s.dataset_id, d.team_id FROM subscriptions s JOIN datasets d ON d.id = s.dataset_id
 			WHERE s.busy_until <= now() AND d.state = $1 AND d.loaded ORDER BY s.busy_until LIMIT $4 FOR NO KEY UPDATE OF s SKIP LOCKED)
 		UPDATE subscriptions s SET holder = $2, busy_until = now() + $3::interval FROM free WHERE s.dataset_id = free.dataset_id
-		RETURNING s.dataset_id, free.team_id, s.holder, s.name, s.made`, Active, NewID(), lease, limit)
+		RETURNING s.dataset_id, free.team_id, s.holder, s.name, s.made, s.mark`, Active, NewID(), lease, limit)
 }
 
 // RenewSubscription extends a lease. It is problem.NotFound once the lease is lost or the dataset is being deleted.
@@ -55,12 +59,12 @@ func (q Queries) RenewSubscription(ctx context.Context, l SubscriptionLease, lea
 		RETURNING d.paused OR s.stopped AS resting, d.spec_version, c.revision AS connection_revision`, l.DatasetID, l.Holder, lease, Active)
 }
 
-// ReportSubscription records that a consumer works, which ends any problem but a stop.
+// ReportSubscription records how a consumer is doing. One that is sound ends any problem but a stop.
 func (q Queries) ReportSubscription(ctx context.Context, l SubscriptionLease, r SubscriptionReport) error {
-	return q.exec(ctx, `UPDATE subscriptions SET checked_at = now(), backlog = $3, delay_seconds = $4, held_back = $6,
+	return q.exec(ctx, `UPDATE subscriptions SET checked_at = now(), backlog = $3, delay_seconds = $4, held_back = $6, mark = $8,
 			behind_since = CASE WHEN $5 THEN coalesce(behind_since, now()) END,
-			problem = CASE WHEN stopped THEN problem ELSE '' END, failing_since = CASE WHEN stopped THEN failing_since END
-		WHERE dataset_id = $1 AND holder = $2`, l.DatasetID, l.Holder, r.Backlog, r.Delay.Seconds(), r.Behind, r.HeldBack)
+			problem = CASE WHEN stopped OR NOT $7 THEN problem ELSE '' END, failing_since = CASE WHEN stopped OR NOT $7 THEN failing_since END
+		WHERE dataset_id = $1 AND holder = $2`, l.DatasetID, l.Holder, r.Backlog, r.Delay.Seconds(), r.Behind, r.HeldBack, r.Sound, r.Mark)
 }
 
 // ReleaseSubscription ends a lease, which can be claimed again after a pause. reason is for people, and may be empty.
@@ -105,10 +109,12 @@ func (q Queries) SeenMessages(ctx context.Context, datasetID string) ([][]byte, 
 	return values[[]byte](ctx, q, `SELECT digests FROM seen_messages WHERE dataset_id = $1`, datasetID)
 }
 
-// ForgetMessages removes and returns the batches that keepBytes of newer digests have followed. Those that were never
-// acknowledged are counted apart, since they come again however many others pass meanwhile.
-func (q Queries) ForgetMessages(ctx context.Context, datasetID string, keepBytes int) ([][]byte, error) {
+// ForgetMessages removes and returns the batches that leastBytes of newer digests have followed, unless they are younger
+// than life and fewer than mostBytes have. Those that were never acknowledged are counted apart, since they come again
+// however many others pass meanwhile.
+func (q Queries) ForgetMessages(ctx context.Context, datasetID string, leastBytes, mostBytes int, life time.Duration) ([][]byte, error) {
 	return values[[]byte](ctx, q, `DELETE FROM seen_messages WHERE dataset_id = $1 AND id IN (SELECT id FROM (
-			SELECT id, sum(octet_length(digests)) OVER (PARTITION BY acknowledged ORDER BY id DESC) - octet_length(digests) AS newer
-			FROM seen_messages WHERE dataset_id = $1) batches WHERE newer >= $2) RETURNING digests`, datasetID, keepBytes)
+			SELECT id, stored_at, sum(octet_length(digests)) OVER (PARTITION BY acknowledged ORDER BY id DESC) - octet_length(digests) AS newer
+			FROM seen_messages WHERE dataset_id = $1) batches WHERE newer >= $3 OR newer >= $2 AND stored_at < now() - $4::interval)
+		RETURNING digests`, datasetID, leastBytes, mostBytes, life)
 }

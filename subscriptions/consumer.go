@@ -45,7 +45,7 @@ type Consumer struct {
 	// Open opens a team's connection.
 	Open   func(ctx context.Context, team, connectionID string) (connectors.DataSourceExplorer, error)
 	Logger *slog.Logger
-	// Remembered is how many of a dataset's newest messages are known when they come again.
+	// Remembered is how many of a dataset's newest messages are known, at least, when they come again.
 	Remembered int
 	// WaitingBytes of a dataset's values may wait for Pinot. Further messages stay in the source.
 	WaitingBytes int64
@@ -131,6 +131,7 @@ type session struct {
 	source   connectors.SubscriptionSource
 	receiver connectors.Receiver
 	seen     *memory
+	budget   budget
 	report   store.SubscriptionReport
 }
 

@@ -5,12 +5,19 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"decant/connectors"
 	"decant/store"
 )
 
-const digestBytes = 16
+const (
+	digestBytes = 16
+	// Pub/Sub may lose an acknowledgement, and delivers that message again within ten minutes. So a busy dataset
+	// remembers more, up to busyFactor times as many, until they are digestLife old.
+	digestLife = 15 * time.Minute
+	busyFactor = 4
+)
 
 // digest stands for one message. Digests wait in Postgres across upgrades, so how they are made must not change.
 type digest [digestBytes]byte
@@ -59,7 +66,7 @@ func (m *memory) trim(ctx context.Context, db *store.Store, datasetID string) er
 		return nil
 	}
 	m.added = 0
-	batches, err := db.ForgetMessages(ctx, datasetID, m.keep*digestBytes)
+	batches, err := db.ForgetMessages(ctx, datasetID, m.keep*digestBytes, busyFactor*m.keep*digestBytes, digestLife)
 	for _, digests := range batches {
 		for one := range slices.Chunk(digests, digestBytes) {
 			delete(m.known, digest(one))

@@ -11,35 +11,7 @@ import (
 	"decant/ingest"
 	"decant/ingest/writes"
 	"decant/problem"
-	"decant/wording"
 )
-
-// budgetRows is the least that a batch counts as, so that a percentage does not stop at one bad message on a quiet day.
-const budgetRows = 1000
-
-// mapBatch maps messages by a resolved Spec. It fails with problem.OverBudget if they pass an error budget that the Spec sets.
-func mapBatch(ctx context.Context, source connectors.MessageSource, spec dataset.Spec, messages []connectors.Message) ([]*writes.Rows, error) {
-	parts, err := mapMessages(ctx, source, spec, messages)
-	if err != nil || spec.Mapping.MaxRejected == "" {
-		return parts, err
-	}
-	var rows int64
-	var rejects []writes.Reject
-	for _, part := range parts {
-		rows, rejects = rows+part.Receipt.Read+part.Receipt.Unnested, append(rejects, part.Rejects...)
-	}
-	budget, err := dataset.ParseBudget(spec.Mapping.MaxRejected)
-	if err != nil || int64(len(rejects)) <= budget.Allowed(max(rows, budgetRows)) {
-		return parts, err
-	}
-	where := "message " + rejects[0].Message
-	if rejects[0].Column != "" {
-		where += ", column " + rejects[0].Column
-	}
-	return nil, problem.New(problem.OverBudget, "Consuming has stopped: in one batch %s of %s rejected, more than the error budget (%s). The first is %s: %s "+
-		"These messages stay in the subscription. Change the Mapping or the budget, then resume.",
-		wording.Number(len(rejects)), wording.Count(rows, "row was", "rows were"), budget.String(), where, rejects[0].Reason)
-}
 
 // mapMessages halves a batch that passes a limit, so that no message is rejected for the company that it came in, and
 // none can block the subscription.

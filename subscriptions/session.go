@@ -16,6 +16,8 @@ const (
 	// gatherTime is how long a message may wait for others to share its commit.
 	gatherTime  = time.Second
 	reportEvery = 2 * time.Second
+	// soundAfter is how long a session without messages must last to end a problem, which may show only with the first one.
+	soundAfter = 10 * time.Second
 	// behindAfter is the delay from which a consumer counts as behind.
 	behindAfter = time.Minute
 	// sourcePatience bounds each call to the source.
@@ -41,15 +43,16 @@ func (s *session) run(ctx context.Context) (err error) {
 	}
 	attaching, cancel := context.WithTimeout(ctx, sourcePatience)
 	defer cancel()
-	if s.receiver, err = s.source.Attach(attaching, s.target.Spec.Source.Path, connectors.Subscription{Name: s.lease.Name, Made: s.lease.Made}); err != nil {
+	if s.receiver, err = s.source.Attach(attaching, s.target.Spec.Source.Path, connectors.Subscription{Name: s.lease.Name, Made: s.lease.Made, Mark: s.lease.Mark}); err != nil {
 		return err
 	}
 	defer s.receiver.Close()
-	for reported := (time.Time{}); s.orders.Load().ConnectionRevision == revision; {
+	for started, reported := time.Now(), (time.Time{}); s.orders.Load().ConnectionRevision == revision; {
 		if err := s.turn(ctx); err != nil {
 			return err
 		}
 		if time.Since(reported) >= reportEvery {
+			s.report.Sound = s.report.Sound || time.Since(started) > soundAfter
 			if reported, err = time.Now(), s.tell(ctx); err != nil {
 				return err
 			}
@@ -98,8 +101,11 @@ func (s *session) turn(ctx context.Context) error {
 	}
 	limited, cancel = context.WithTimeout(ctx, sourcePatience)
 	defer cancel()
-	if err := s.receiver.Acknowledge(limited); err != nil || batchID == 0 {
+	if err := s.receiver.Acknowledge(limited); err != nil {
 		return err
+	}
+	if s.report.Sound = s.report.Sound || len(messages) > 0; batchID == 0 {
+		return nil
 	}
 	return s.Store.MarkAcknowledged(ctx, s.lease.DatasetID, batchID)
 }
@@ -119,7 +125,10 @@ func (s *session) keep(ctx context.Context, messages []connectors.Message) (batc
 	fresh, digests := s.seen.admit(messages)
 	var parts []*writes.Rows
 	if len(fresh) > 0 {
-		if parts, err = mapBatch(ctx, s.source, s.target.Spec, fresh); err != nil {
+		if parts, err = mapMessages(ctx, s.source, s.target.Spec, fresh); err != nil {
+			return 0, err
+		}
+		if err := s.budget.spend(s.target.Spec.Mapping.MaxRejected, parts); err != nil {
 			return 0, err
 		}
 	}
@@ -142,5 +151,6 @@ func (s *session) tell(ctx context.Context) (err error) {
 	if s.report.Backlog, err = s.receiver.Backlog(limited); err != nil {
 		return err
 	}
+	s.report.Mark = s.receiver.Mark()
 	return s.Store.ReportSubscription(ctx, s.lease, s.report)
 }

@@ -244,7 +244,7 @@ func subscriptionNotice(w *Wizard) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p>Decant acknowledges each message once its rows are stored, so nothing else should read the same subscription. For a topic it makes its own, which gets older messages only if the topic keeps them.</p><p>The columns are judged by ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p>Decant acknowledges each message once its rows are stored, so nothing else should read the same subscription. For a topic it makes its own, which gets older messages, such as those of the preview, only if the topic keeps them.</p><p>The columns are judged by ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -262,7 +262,7 @@ func subscriptionNotice(w *Wizard) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if w.report().Spec.Mapping.MaxRejected == "" {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "A later one that does not fit is counted as rejected, and acknowledged too.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "A later one that does not fit is counted as rejected, and acknowledged too; a hundred in a row stop consuming.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -304,8 +304,8 @@ func subscriptionBudget(form Form, spec dataset.Spec) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		templ_7745c5c3_Err = textField(form, field{
-			Name: "mapping.max_rejected", Label: "Error budget", Saved: spec.Mapping.MaxRejected, Placeholder: "None",
-			Hint: "Rejected rows in one batch, such as 0 or 1%, past which consuming stops and the messages stay in the source.",
+			Name: "mapping.max_rejected", Label: "Error budget", Saved: spec.Mapping.MaxRejected, Placeholder: "100 in a row",
+			Hint: "Rejected rows among the last thousand, such as 0 or 1%, past which consuming stops and the messages stay in the source.",
 		}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

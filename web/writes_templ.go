@@ -291,7 +291,7 @@ func recentRejects(r service.WriteReport, whereRest string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		shown := r.Rejects[:min(len(r.Rejects), 5)]
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<div id=\"write-rejects\" class=\"card scroll\"><table class=\"list dense small\"><thead><tr><th>Rejected</th><th class=\"optional\">Column</th><th>Reason and record</th></tr></thead> <tbody>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 21, "<div id=\"write-rejects\" class=\"card scroll\" tabindex=\"0\" role=\"region\" aria-label=\"Rejected rows\"><table class=\"list dense small\"><thead><tr><th>Rejected</th><th class=\"optional\">Column</th><th>Reason and record</th></tr></thead> <tbody>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -107,7 +107,7 @@ func guide(_ context.Context, values connectors.Values, _ connectors.Environment
 		Title: "To consume topics", Help: "Decant then makes and removes its own subscriptions in the project.",
 		Text: fmt.Sprintf("gcloud projects add-iam-policy-binding %s \\\n  %s --role=roles/pubsub.editor", project, member),
 	}, {
-		Title: "Or to consume one subscription that you have made", Help: "Nothing else should read that subscription.",
+		Title: "Or to consume one subscription that you have made", Help: "Nothing else should read that subscription. If its topic has a schema, the account needs the Viewer role on that too.",
 		Text: fmt.Sprintf("for role in subscriber viewer; do\n  gcloud pubsub subscriptions add-iam-policy-binding SUBSCRIPTION --project=%s \\\n    %s --role=roles/pubsub.$role\ndone", project, member),
 	}}
 }

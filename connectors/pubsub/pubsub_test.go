@@ -46,6 +46,15 @@ func latest(t *testing.T, from source, name string) []connectors.Message {
 	return messages
 }
 
+// awaitLatest looks again while a pull that was cut off hides the messages.
+func awaitLatest(t *testing.T, from source, name string, count int) (messages []connectors.Message) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); len(messages) < count && time.Now().Before(deadline); {
+		messages = latest(t, from, name)
+	}
+	return messages
+}
+
 func TestConformance(t *testing.T) {
 	server, topicOf := pubsubserver.Start(t), map[string]string{}
 	connectortest.Run(t, connectortest.Subject{
@@ -82,7 +91,7 @@ func TestTopicGetsItsOwnSubscriptions(t *testing.T) {
 	theirs := server.Subscription(t, &pubsubpb.Subscription{Topic: topic})
 	require.Empty(t, latest(t, source, path.Base(topic)), "the topic keeps no messages")
 	server.Publish(t, topic, nil, "before")
-	assert.Equal(t, []string{"before"}, connectortest.Values(latest(t, source, topic)), "the preview's subscription has gathered since the first look")
+	assert.Equal(t, []string{"before"}, connectortest.Values(awaitLatest(t, source, topic, 1)), "the preview's subscription has gathered since the first look")
 	preview, err := server.API.GetSubscription(t.Context(), &pubsubpb.GetSubscriptionRequest{Subscription: server.Subscriptions(t, topic)[0]})
 	require.NoError(t, err)
 	assert.Equal(t, 24*time.Hour, preview.GetExpirationPolicy().GetTtl().AsDuration())
@@ -140,7 +149,7 @@ func TestPreviewNeverPullsWhereThatWouldDeadLetter(t *testing.T) {
 		}
 		return nil, nil
 	})
-	assert.Equal(t, []string{"one"}, connectortest.Values(latest(t, source, theirs)))
+	assert.Equal(t, []string{"one"}, connectortest.Values(awaitLatest(t, source, theirs, 1)))
 }
 
 func TestRefusals(t *testing.T) {
@@ -205,9 +214,37 @@ func TestEachMessageIsReadByItsSchemasRevision(t *testing.T) {
 			"googclient_schemaencoding": "BINARY", "googclient_schemaname": schema.GetName(), "googclient_schemarevisionid": schema.GetRevisionId(),
 		}, version[1])
 	}
-	messages := latest(t, source, name)
+	messages := awaitLatest(t, source, name, 2)
 	format, err := source.Detect(t.Context(), messages, stream.Format{})
 	require.NoError(t, err)
 	assert.Equal(t, stream.Avro, format.Encoding)
 	assert.ElementsMatch(t, []string{"id=1", "city=Oslo id=2"}, connectortest.Decoded(t, source, messages, format))
+
+	server.Intercept(func(method string, _ proto.Message) (proto.Message, error) {
+		if method == "GetSchema" {
+			return nil, status.Error(codes.PermissionDenied, "User not authorized to perform this action.")
+		}
+		return nil, nil
+	})
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		_, err := source.Latest(t.Context(), name, 10)
+		assert.ErrorContains(c, err, "may not see", "a guess at the schema could store wrong values")
+	}, 2*time.Minute, time.Millisecond)
+}
+
+func TestADeletedTopicIsNotTakenForAQuietOne(t *testing.T) {
+	server, source := start(t)
+	topic := server.Topic(t)
+	own := connectortest.Subscribe(t, source, topic, false)
+	server.Intercept(func(method string, _ proto.Message) (proto.Message, error) {
+		if method == "GetSubscription" {
+			return &pubsubpb.Subscription{Name: own.Name, Topic: "_deleted-topic_"}, nil
+		}
+		return nil, nil
+	})
+	receiver := connectortest.Attach(t, source, topic, own)
+	_, err := receiver.Receive(t.Context(), time.Millisecond)
+	require.NoError(t, err)
+	_, err = receiver.Backlog(t.Context())
+	assert.ErrorContains(t, err, "topic of the subscription")
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -22,6 +23,10 @@ const (
 	// staleAfter is half of the shortest deadline that a subscription can have. Older messages are handed back unread.
 	staleAfter   = 5 * time.Second
 	handBackTime = 5 * time.Second
+	// closeTime is how long open pulls may take to end by themselves.
+	closeTime = 1500 * time.Millisecond
+	// checkEvery is how often the subscription's settings are looked at.
+	checkEvery = time.Minute
 	// idlePull is the least time between pulls that find nothing.
 	idlePull = 200 * time.Millisecond
 )
@@ -39,6 +44,11 @@ type receiver struct {
 	// owed are the acknowledgement ids of what Receive has returned.
 	owed    []string
 	schemas map[string]*stream.Format
+	// deadLetters says that a message that is handed back comes closer to the dead-letter topic.
+	deadLetters bool
+	checked     time.Time
+	// orphaned says that the topic has been deleted, and isIdle that the last Receive found none of what it left.
+	orphaned, isIdle bool
 }
 
 type pull struct {
@@ -49,12 +59,26 @@ type pull struct {
 
 // Attach implements connectors.SubscriptionSource.
 func (e *explorer) Attach(ctx context.Context, _ string, subscription connectors.Subscription) (connectors.Receiver, error) {
-	if _, err := e.pulled(ctx, subscription.Name); problem.CodeOf(err) == problem.NotFound {
-		return nil, problem.New(problem.NotFound, "The subscription %s has been deleted, with the messages that it held. Create it again under that name, and consuming goes on.", subscription.Name)
-	} else if err != nil {
+	r := e.newReceiver(subscription.Name, parallelPulls, connectors.MaxMessages)
+	if err := r.check(ctx); err != nil {
+		r.end()
 		return nil, err
 	}
-	return e.newReceiver(subscription.Name, parallelPulls, connectors.MaxMessages), nil
+	return r, nil
+}
+
+// check finds the faults that would otherwise look like a quiet topic.
+func (r *receiver) check(ctx context.Context) error {
+	subscription, err := r.pulled(ctx, r.subscription)
+	r.deadLetters, r.orphaned = r.deadLetters || subscription.GetDeadLetterPolicy() != nil, subscription.GetTopic() == "_deleted-topic_"
+	r.checked = time.Now()
+	switch {
+	case problem.CodeOf(err) == problem.NotFound:
+		return problem.New(problem.NotFound, "The subscription %s has been deleted, with the messages that it held. Create it again under that name, and consuming goes on.", r.subscription)
+	case r.orphaned && r.isIdle:
+		return problem.New(problem.NotFound, "The topic of the subscription %s has been deleted. Create the subscription again on a topic, under the same name, or delete the dataset.", r.subscription)
+	}
+	return err
 }
 
 func (e *explorer) newReceiver(subscription string, pulls, limit int) *receiver {
@@ -65,22 +89,21 @@ func (e *explorer) newReceiver(subscription string, pulls, limit int) *receiver 
 
 func (r *receiver) pull() pull {
 	started := time.Now()
-	ctx, cancel, err := r.sign(r.life)
-	defer cancel()
-	var reply *pubsubpb.PullResponse
-	if err == nil {
-		reply, err = r.subscriber.Pull(ctx, &pubsubpb.PullRequest{Subscription: r.subscription, MaxMessages: int32(min(r.limit, perRequest))})
-	}
-	if status.Code(err) == codes.DeadlineExceeded {
-		err = nil // That is how a long wait for a quiet topic ends.
-	}
+	reply, err := call(r.life, r.explorer, r.subscription, func(ctx context.Context, request *pubsubpb.PullRequest, _ ...grpc.CallOption) (*pubsubpb.PullResponse, error) {
+		reply, err := r.subscriber.Pull(ctx, request)
+		if status.Code(err) == codes.DeadlineExceeded {
+			err = nil // That is how a long wait for a quiet topic ends.
+		}
+		return reply, err
+	}, &pubsubpb.PullRequest{Subscription: r.subscription, MaxMessages: int32(min(r.limit, perRequest))})
 	if err == nil && len(reply.GetReceivedMessages()) == 0 {
 		time.Sleep(idlePull - time.Since(started))
 	}
-	return pull{reply.GetReceivedMessages(), time.Now(), r.scrubber.Error(classify(r.subscription, err))}
+	return pull{reply.GetReceivedMessages(), time.Now(), err}
 }
 
 func (r *receiver) Receive(ctx context.Context, wait time.Duration) (found []connectors.Message, err error) {
+	defer func() { r.isIdle = len(found) == 0 }()
 	timer := time.NewTimer(wait)
 	defer timer.Stop()
 	for size := 0; len(found) < r.limit && size < connectors.MaxReceivedBytes; {
@@ -116,7 +139,7 @@ func (r *receiver) Receive(ctx context.Context, wait time.Duration) (found []con
 }
 
 // formatOf returns the revision of the topic's schema that a binary message names. It is nil for any other message,
-// and for a schema that is gone or that the account may not see, which leaves the message to the dataset's own format.
+// and for a schema that has been deleted, which leaves the message to the dataset's own format.
 func (r *receiver) formatOf(ctx context.Context, attributes map[string]string) (*stream.Format, error) {
 	if attributes["googclient_schemaencoding"] != "BINARY" {
 		return nil, nil
@@ -126,7 +149,10 @@ func (r *receiver) formatOf(ctx context.Context, attributes map[string]string) (
 		return format, nil
 	}
 	schema, err := call(ctx, r.explorer, name, pubsubpb.NewSchemaServiceClient(r.conn).GetSchema, &pubsubpb.GetSchemaRequest{Name: name, View: pubsubpb.SchemaView_FULL})
-	if err != nil && !slices.Contains([]problem.Code{problem.NotFound, problem.Forbidden, problem.Invalid}, problem.CodeOf(err)) {
+	switch code := problem.CodeOf(err); {
+	case code == problem.Forbidden:
+		return nil, problem.New(problem.Forbidden, "The messages are written by the schema %s, which the account may not see. Give it the Pub/Sub Viewer role on that schema or its project.", name)
+	case err != nil && code != problem.NotFound && code != problem.Invalid:
 		return nil, err
 	}
 	const mostSchemas = 100
@@ -160,10 +186,18 @@ func (r *receiver) Acknowledge(ctx context.Context) error {
 }
 
 // Backlog is told only by Cloud Monitoring, minutes late.
-func (r *receiver) Backlog(context.Context) (*int64, error) { return nil, nil }
+func (r *receiver) Backlog(ctx context.Context) (_ *int64, err error) {
+	if r.orphaned || time.Since(r.checked) > checkEvery {
+		err = r.check(ctx)
+	}
+	return nil, err
+}
+
+func (r *receiver) Mark() []byte { return nil }
 
 func (r *receiver) Close() error {
-	r.end()
+	defer r.end()
+	defer time.AfterFunc(closeTime, r.end).Stop()
 	for ; r.open > 0; r.open-- {
 		r.owed = append(r.owed, ackIDs((<-r.pulls).messages)...)
 	}
@@ -174,6 +208,9 @@ func (r *receiver) Close() error {
 
 // handBack only saves time, since a message comes again at its deadline anyway.
 func (r *receiver) handBack(ids []string) {
+	if r.deadLetters {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), handBackTime)
 	defer cancel()
 	for some := range slices.Chunk(ids, perRequest) {

@@ -14,8 +14,8 @@ const (
 	// chunkPatience is how much newer an entry must be to show that an unfinished message before it has been given up.
 	// Going by the entries' own times, the outcome does not depend on when they are consumed.
 	chunkPatience = 10 * time.Minute
-	// maxUnfinishedBytes bounds the chunks that wait for the rest of their messages, over all partitions.
-	maxUnfinishedBytes = 4 * connectors.MaxMessageBytes
+	// maxUnfinishedBytes bounds the chunks that wait for the rest of their messages.
+	maxUnfinishedBytes = 2 * connectors.MaxMessageBytes
 )
 
 // joined is an entry that is whole, with the places of all those that it was made of.
@@ -25,7 +25,7 @@ type joined struct {
 	parts []position
 }
 
-// joiner puts together the messages that a producer cut into chunks, between which those of other producers may lie.
+// joiner puts together one partition's messages that a producer cut into chunks, between which those of other producers may lie.
 type joiner struct {
 	unfinished []*chunked
 	bytes      int
@@ -51,7 +51,7 @@ func (j *joiner) add(e entry) (ready []joined) {
 			for _, number := range slices.Sorted(maps.Keys(c.chunks)) {
 				c.payload = append(c.payload, c.chunks[number]...)
 			}
-		case c != own && c.partition == e.partition && e.published().Sub(c.published()) > chunkPatience:
+		case c != own && e.published().Sub(c.published()) > chunkPatience:
 			c.fault = errors.New("some of its chunks never came")
 		case j.bytes > maxUnfinishedBytes:
 			c.fault = errors.New("too many other messages in chunks came before the rest of it")
@@ -70,7 +70,7 @@ func (j *joiner) add(e entry) (ready []joined) {
 func (j *joiner) keep(e entry) *chunked {
 	uuid := e.metadata.text(metaChunkUUID)
 	i := slices.IndexFunc(j.unfinished, func(c *chunked) bool {
-		return c.uuid == uuid && c.partition == e.partition && c.published().Equal(e.published())
+		return c.uuid == uuid && c.published().Equal(e.published())
 	})
 	if i < 0 {
 		// The id does not depend on which chunk comes first, so the remains of a message that has been stored are known.

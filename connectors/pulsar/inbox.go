@@ -31,6 +31,12 @@ type inbox struct {
 
 func newInbox(room int) *inbox { return &inbox{room: room, arrived: make(chan struct{}, 1)} }
 
+func (b *inbox) widen(by int) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.room += by
+}
+
 func (b *inbox) put(from *consumer, received frame) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

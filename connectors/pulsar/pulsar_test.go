@@ -82,6 +82,7 @@ func TestWithABroker(t *testing.T) {
 	t.Run("Schemas", b.schemas)
 	t.Run("Newest", b.newest)
 	t.Run("Subscription", b.subscription)
+	t.Run("ASubscriptionThatWasRemoved", b.removedSubscription)
 	t.Run("MessagesThatGrow", b.messagesThatGrow)
 }
 
@@ -233,6 +234,30 @@ func (b broker) subscription(t *testing.T) {
 	require.NoError(t, receiver.Close())
 	require.Eventually(t, func() bool { return source.Unsubscribe(t.Context(), topic, subscription) == nil }, time.Minute, 100*time.Millisecond)
 	assert.Empty(t, b.Subscriptions(t, topic))
+}
+
+func (b broker) removedSubscription(t *testing.T) {
+	topic, source := b.Topic(t, 2), connect(t, b.values)
+	produce := func(values ...string) {
+		for partition := range 2 {
+			b.Produce(t, pulsarserver.Order{Topic: pulsarserver.Partition(topic, partition)}, values...)
+		}
+	}
+	produce("before the start")
+	subscription := connectortest.Subscribe(t, source, topic, true)
+	b.Produce(t, pulsarserver.Order{Topic: pulsarserver.Partition(topic, 0)}, "stored")
+	receiver := connectortest.Attach(t, source, topic, subscription)
+	connectortest.Receive(t, receiver, 1)
+	require.NoError(t, receiver.Acknowledge(t.Context()))
+	subscription.Mark = receiver.Mark()
+	require.NoError(t, receiver.Close())
+	require.NoError(t, source.Unsubscribe(t.Context(), topic, subscription))
+
+	produce("meanwhile")
+	receiver = connectortest.Attach(t, source, topic, subscription)
+	assert.Equal(t, []string{"meanwhile", "meanwhile"}, connectortest.Values(connectortest.Receive(t, receiver, 2)))
+	require.NoError(t, receiver.Acknowledge(t.Context()))
+	awaitBacklog(t, receiver, 0)
 }
 
 // After many small messages the broker may send thousands ahead, and these turn out to be large.

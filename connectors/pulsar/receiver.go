@@ -13,6 +13,8 @@ import (
 const (
 	// inboxBytes leaves room for messages to grow eightfold before the permits follow.
 	inboxBytes = 8 * connectors.MaxReceivedBytes
+	// entryBytes is a broker's default limit. Each partition may always send one entry, so each adds that much room.
+	entryBytes = 5 << 20
 	// partitionsLife is how long a partition that has been added may go unnoticed.
 	partitionsLife = 10 * time.Second
 	// ackedAtOnce keeps an acknowledgement far below the size of a frame.
@@ -59,21 +61,25 @@ type receiver struct {
 	opener
 	subscription string
 	inbox        *inbox
-	chunks       joiner
 	// feeds are by the partition's index, and counted is when the partitions were last counted.
 	feeds   []*feed
 	counted time.Time
 	// messageBytes follows the size of recent messages: up at once, and down slowly.
 	messageBytes float64
+	// earlier are the marks of the receiver before this one, by partition.
+	earlier map[int]mark
 }
 
 // feed is one partition's consumer.
 type feed struct {
 	*consumer
+	chunks joiner
 	// allowed is how many messages the broker may have sent that have not been taken from the inbox.
 	allowed int
 	// owed are the entries that Receive has returned.
 	owed []position
+	// taken is how far the partition has been received, and done how far all of it has been acknowledged.
+	taken, done mark
 }
 
 // Attach implements connectors.SubscriptionSource.
@@ -82,7 +88,7 @@ func (e *explorer) Attach(ctx context.Context, path string, subscription connect
 	if err != nil {
 		return nil, err
 	}
-	r := &receiver{opener: opener{session: e.newSession(), topic: topic}, subscription: subscription.Name, inbox: newInbox(inboxBytes), messageBytes: 1 << 20}
+	r := &receiver{opener: opener{session: e.newSession(), topic: topic}, subscription: subscription.Name, inbox: newInbox(inboxBytes), messageBytes: 1 << 20, earlier: parseMarks(subscription.Mark)}
 	if err := r.attachToNew(ctx); err != nil {
 		r.session.close()
 		return nil, e.scrubber.Error(err)
@@ -90,7 +96,8 @@ func (e *explorer) Attach(ctx context.Context, path string, subscription connect
 	return r, nil
 }
 
-// attachToNew starts at the oldest message of a partition that lacks the subscription, since that is a new one.
+// attachToNew starts at the oldest message of a partition that lacks the subscription. Either the partition is new, or
+// the subscription has been removed and the partition's mark tells what has been stored.
 func (r *receiver) attachToNew(ctx context.Context) error {
 	partitions, err := r.session.partitions(ctx, r.topic)
 	if r.counted = time.Now(); err != nil || len(partitions) <= len(r.feeds) {
@@ -99,10 +106,15 @@ func (r *receiver) attachToNew(ctx context.Context) error {
 	feeds := append(slices.Clone(r.feeds), make([]*feed, len(partitions)-len(r.feeds))...)
 	err = forEach(ctx, partitions[len(r.feeds):], func(ctx context.Context, p partition) error {
 		c, err := r.session.attach(ctx, p, attachment{subscription: r.subscription, deliver: r.inbox.put})
-		feeds[p.index] = &feed{consumer: c}
+		done, known := r.earlier[p.index]
+		if err == nil && !known {
+			done, err = c.brokersMark(ctx)
+		}
+		feeds[p.index] = &feed{consumer: c, taken: done, done: done}
 		return err
 	})
 	if err == nil {
+		r.inbox.widen((len(feeds) - len(r.feeds)) * entryBytes)
 		r.feeds = feeds
 	}
 	return err
@@ -147,12 +159,17 @@ func (r *receiver) gather(ctx context.Context, deadline time.Time) (found []conn
 		each := float64(next.size)/float64(next.permits()) + 1
 		f.allowed, r.messageBytes = f.allowed-next.permits(), max(each, r.messageBytes+(each-r.messageBytes)/4)
 		r.refill(f)
-		for _, whole := range r.chunks.add(next.entry) {
+		if f.done.covers(next.entry) {
+			f.owed = append(f.owed, next.position)
+			continue
+		}
+		f.taken.advance(next.entry)
+		for _, whole := range f.chunks.add(next.entry) {
 			messages, err := r.open(ctx, whole)
 			if err != nil {
 				return nil, err
 			}
-			r.feeds[whole.partition].owed = append(r.feeds[whole.partition].owed, whole.parts...)
+			f.owed = append(f.owed, whole.parts...)
 			found, size = append(found, messages...), size+sizeOf(messages)
 		}
 	}
@@ -172,7 +189,9 @@ func (r *receiver) Acknowledge(ctx context.Context) error {
 				return err
 			}
 		}
-		f.owed = nil
+		if f.owed = nil; len(f.chunks.unfinished) == 0 {
+			f.done = f.taken
+		}
 		return nil
 	}))
 }

@@ -172,6 +172,9 @@ func (r *Rows) noteFields(fields []batch.Field) {
 	r.NewFields = AddFields(r.NewFields, names)
 }
 
+// Matched reports whether any field has met a column.
+func (r *Rows) Matched() bool { return r.matched }
+
 // AddFields adds to a list of field names those that it lacks, up to MaxNewFields.
 func AddFields(known, more []string) []string {
 	for _, name := range more {

@@ -23,7 +23,9 @@ func Dial(transport *http.Transport, address *url.URL, maxReplyBytes int) (*grpc
 		grpc.WithTransportCredentials(security), grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReplyBytes)),
 	}
-	proxy, err := transport.Proxy(&http.Request{URL: address})
+	// gRPC goes by HTTPS_PROXY whatever the scheme.
+	target := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port))
+	proxy, err := transport.Proxy(&http.Request{URL: &url.URL{Scheme: "https", Host: target}})
 	if err != nil {
 		return nil, err
 	}
@@ -33,5 +35,5 @@ func Dial(transport *http.Transport, address *url.URL, maxReplyBytes int) (*grpc
 			return transport.DialContext(ctx, "tcp", address)
 		}))
 	}
-	return grpc.NewClient("passthrough:///"+net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)), options...)
+	return grpc.NewClient("passthrough:///"+target, options...)
 }
