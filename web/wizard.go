@@ -117,10 +117,10 @@ func (w *Wizard) hasInput() bool { return HasInput(w.Draft) }
 
 func (w *Wizard) synced() bool { return w.Draft.Spec.Source.Connection != "" && !w.streamed() }
 
-// steps leaves out the Reader for a source whose rows are not in files, and the Stream for one that is none.
+// steps leaves out the Reader for a source that needs no telling how to read it, and the Stream for one that is none.
 func (w *Wizard) steps() []Step {
 	return slices.DeleteFunc(StepsOf(w.Draft.Kind), func(step Step) bool {
-		return step == ReaderStep && w.Connector.Rows && !w.streamed() || step == StreamStep && !w.Connector.Stream
+		return step == ReaderStep && (w.Connector.Rows || w.Connector.Versioned) && !w.streamed() || step == StreamStep && !w.Connector.Stream
 	})
 }
 
