@@ -144,6 +144,12 @@ func TestZ85DecodesTheExampleOfItsSpecification(t *testing.T) {
 	}
 }
 
+func TestDamageEndsInRowsOrAnErrorFitToShow(t *testing.T) {
+	for _, name := range []string{"evolving", "checkpoint_v2", "partitioned"} {
+		load(t, name).Damage(t, 100)
+	}
+}
+
 func FuzzLog(f *testing.F) {
 	load(f, "checkpoint_v2").Fuzz(f, ".checkpoint.", commitFile(3), "_last_checkpoint")
 }

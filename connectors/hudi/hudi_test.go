@@ -121,6 +121,12 @@ func TestPropertiesAreUnescaped(t *testing.T) {
 	assert.Equal(t, properties{"a": `{"ż":"😀\n"}=` + "\t"}, parseProperties("#x=y\n"+`a={"\u017C"\:"\uD83D\uDE00\\n"}\=\t`+"\r\n"))
 }
 
+func TestDamageEndsInRowsOrAnErrorFitToShow(t *testing.T) {
+	for _, name := range []string{"hudi0-types", "hudi1-types"} {
+		laketest.New(t, tableFormat(), name).Damage(t, 100)
+	}
+}
+
 func FuzzTimeline(f *testing.F) {
 	laketest.New(f, tableFormat(), "hudi0-types").Fuzz(f, propertiesFile, ".commit")
 }

@@ -218,6 +218,12 @@ func TestACatalogsRefusalsAreExplainedWithoutTheToken(t *testing.T) {
 	}
 }
 
+func TestDamageEndsInRowsOrAnErrorFitToShow(t *testing.T) {
+	for _, name := range []string{"evolving", "equality", "orders_v3"} {
+		load(t, name).Damage(t, 100)
+	}
+}
+
 func FuzzMetadata(f *testing.F) {
 	table := load(f, "evolving")
 	table.Fuzz(f, currentMetadata(table))

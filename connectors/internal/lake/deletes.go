@@ -152,7 +152,7 @@ func ParseVector(vector []byte, rows int64) (*roaring.Bitmap, error) {
 		if _, err := positions.ReadFrom(bytes.NewReader(rest[4:])); err != nil {
 			return nil, err
 		}
-		if err := positions.Validate(); err != nil && !errors.Is(err, roaring.ErrRunIntervalSize) { // That is only a waste of room.
+		if err := positions.Validate(); err != nil {
 			return nil, err
 		}
 	}

@@ -66,12 +66,12 @@ func (f parquetFile) columns(schema Schema, constants []Constant) ([]column, err
 	for i, field := range schema.Fields {
 		c := column{index: m.find(field, f.outline), constant: field.Default}
 		var err error
-		at := slices.IndexFunc(constants, func(c Constant) bool { return c.Column == field.Name })
-		if at >= 0 && (c.index < 0 || !constants[at].Fallback) {
+		switch at := slices.IndexFunc(constants, func(c Constant) bool { return c.Column == field.Name }); {
+		case at >= 0 && (c.index < 0 || !constants[at].Fallback):
 			c.index, c.constant = -1, constants[at].Value
-		} else if field.Type.Kind == Void {
+		case field.Type.Kind == Void:
 			c.index = -1
-		} else if c.index >= 0 {
+		case c.index >= 0:
 			c.convert, err = m.conversion(field.Type, f.outline[c.index])
 		}
 		if err != nil {

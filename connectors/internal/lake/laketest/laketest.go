@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -195,13 +196,34 @@ func (t *Table) Fuzz(f *testing.F, texts ...string) {
 		f.Add(uint8(i), t.Files[path])
 	}
 	f.Fuzz(func(tt *testing.T, file uint8, content []byte) {
-		path := paths[int(file)%len(paths)]
-		defer func(original []byte) { t.Files[path] = original }(t.Files[path])
-		t.Files[path] = content
-		if _, _, err := t.Read(tt.Context(), ""); err != nil {
-			require.NotEqual(tt, problem.Internal, problem.CodeOf(err), "%v", err)
-		}
+		t.readWith(tt, paths[int(file)%len(paths)], content)
 	})
+}
+
+// Damage is a quick, seeded Fuzz of all the files: each round cuts one short or changes a few of its bytes.
+func (t *Table) Damage(tb testing.TB, rounds int) {
+	random, paths := rand.New(rand.NewPCG(1, 2)), slices.Sorted(maps.Keys(t.Files))
+	paths = slices.DeleteFunc(paths, func(path string) bool { return len(t.Files[path]) == 0 })
+	for range rounds {
+		path := paths[random.IntN(len(paths))]
+		content := slices.Clone(t.Files[path])
+		changes := random.IntN(4)
+		for range changes {
+			content[random.IntN(len(content))] = content[random.IntN(len(content))]
+		}
+		if changes == 0 {
+			content = content[:random.IntN(len(content))]
+		}
+		t.readWith(tb, path, content)
+	}
+}
+
+func (t *Table) readWith(tb testing.TB, path string, content []byte) {
+	defer func(original []byte) { t.Files[path] = original }(t.Files[path])
+	t.Files[path] = content
+	if _, _, err := t.Read(tb.Context(), ""); err != nil {
+		require.NotEqual(tb, problem.Internal, problem.CodeOf(err), "%s: %v", path, err)
+	}
 }
 
 // memory implements objectstore.Store.
