@@ -34,6 +34,7 @@ func TestConformance(t *testing.T) {
 		At: func(address string) connectors.Values {
 			return connectors.Values{"connection_string": dummy, "kafka_endpoint": address}
 		},
+		Lingering: []string{"segmentio/kafka-go."},
 		NewStream: func(t *testing.T, partitions int) string { return broker.Topic(t, partitions) },
 		PutMessages: func(t *testing.T, name string, partition int, values []string) {
 			broker.Produce(t, name, partition, values...)

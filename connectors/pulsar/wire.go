@@ -91,7 +91,8 @@ func (f fields) each(field protowire.Number) iter.Seq2[uint64, fields] {
 			var content []byte
 			if kind == protowire.BytesType {
 				content, _ = protowire.ConsumeBytes(value)
-			} else if kind == protowire.VarintType {
+			}
+			if kind == protowire.VarintType {
 				number, _ = protowire.ConsumeVarint(value)
 			}
 			if !yield(number, content) {

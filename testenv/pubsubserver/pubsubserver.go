@@ -85,7 +85,7 @@ func newKey(t testing.TB) *rsa.PrivateKey {
 }
 
 func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) {
-	assertion, err := jose.ParseSigned(r.PostFormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256})
+	assertion, err := jose.ParseSignedCompact(r.PostFormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256})
 	if err == nil {
 		_, err = assertion.Verify(&s.key.PublicKey)
 	}

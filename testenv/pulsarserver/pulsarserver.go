@@ -30,8 +30,8 @@ import (
 	"decant/testenv/securekafka"
 )
 
+// Role may consume in Namespace, and do nothing else.
 const (
-	// Role may consume in Namespace, and do nothing else.
 	Role      = "decant"
 	Namespace = "public/default"
 )
