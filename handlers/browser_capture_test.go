@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"decant/batch"
+	"decant/connectors"
 	"decant/connectors/all"
 	"decant/dataset"
 	"decant/manifest"
@@ -112,4 +114,34 @@ func requireAppliedAsCode(t *testing.T, s *site, table string, db debezium.Datab
 		result, err := client.Query(t.Context(), "SELECT id FROM "+table+" WHERE points = 9")
 		return err == nil && len(result.Rows) == 1, nil // It may fail while segments are sealed.
 	}))
+}
+
+func TestR27BrowserExplainsHowDeletesApplyAndShowsASnapshot(t *testing.T) {
+	t.Parallel()
+	kafka := testenv.Kafka(t)
+	topic, table := kafka.Topic(t, 1), testenv.TableName(t)
+	event := func(op, row string, id int) testenv.KafkaMessage {
+		// The time keeps the snapshot recent, however long the table takes to make.
+		return testenv.KafkaMessage{Time: time.Now().Add(30 * time.Minute), Key: fmt.Appendf(nil, `{"id":%d}`, id), Value: fmt.Appendf(nil,
+			`{%q:{"id":%d,"name":"Ada"},"source":{"connector":"postgresql","ts_ms":%d,"snapshot":"%t","lsn":9},"op":%q}`, row, id, time.Now().UnixMilli(), op == "r", op)}
+	}
+	kafka.Write(t, topic, event("r", "after", 1), event("r", "after", 2))
+	b := openStream(t, "kafka", connectors.Values{"brokers": kafka.Address}, topic, "1 partition")
+	b.until(element("#main") + `.textContent.includes("a delete removes nothing")`)
+	b.click("#to-reader")
+	b.choose("#stream-format-envelope", "debezium")
+	b.waitForText("#preview-rows", "cdc_deleted")
+	b.nameTable(table)
+	b.click("#to-stream")
+	b.waitForText("#changes", "The tombstone that may follow it is passed over")
+	b.click("#to-review")
+	b.createStreamTable()
+	datasets, err := b.site.Service.Datasets(t.Context(), b.site.Admin, service.Paging{})
+	require.NoError(t, err)
+	b.open("/datasets/" + datasets.Items[0].ID)
+	b.waitForText("#snapshot", "2 rows read")
+
+	kafka.Write(t, topic, event("d", "before", 1), testenv.KafkaMessage{Key: []byte(`{"id":1}`)})
+	b.waitFor(`#capture-phase[data-phase="following"]`)
+	awaitCount(t, 1, "SELECT count(*) FROM "+table+" WHERE cdc_deleted = false")
 }

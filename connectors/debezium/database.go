@@ -176,7 +176,7 @@ func (l *checklist) advise(kind, need string, met bool, fault, mend string) {
 // addColumns checks what both databases need of a table's columns. identity is the SQL for a new key column.
 func (l *checklist) addColumns(t *table, identity string) {
 	l.need("primary_key", "The table has a primary key", len(t.key) > 0, t.path()+" has no primary key, so a change cannot be matched with its row.",
-		"-- Or make a key of columns that it has: ADD PRIMARY KEY (…)\nALTER TABLE "+t.quoted+" ADD COLUMN row_id "+identity+" PRIMARY KEY;")
+		"/* Or make a key of columns that it has: ADD PRIMARY KEY (…) */\nALTER TABLE "+t.quoted+" ADD COLUMN row_id "+identity+" PRIMARY KEY;")
 	var leftOut []string
 	inKey := false
 	for _, c := range t.leftOut() {

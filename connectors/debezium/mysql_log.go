@@ -33,9 +33,9 @@ func (m mySQL) prerequisites(ctx context.Context, c *capture, t *table) ([]conne
 	grantee := m.quote(account[:max(at, 0)]) + "@" + m.quote(account[at+1:])
 	var list checklist
 	list.need("log_on", "The binary log is on", isOn, "The binary log is off. Remove skip-log-bin from the server's options and restart it; on Amazon RDS, turn on automated backups.", "")
-	list.need("log_level", "The log has each row's changes", format == "ROW", "binlog_format is "+format+", not ROW.", "SET PERSIST binlog_format = 'ROW'; -- It holds for new sessions.")
+	list.need("log_level", "The log has each row's changes", format == "ROW", "binlog_format is "+format+", not ROW.", "SET PERSIST binlog_format = 'ROW'; /* It holds for new sessions. */")
 	list.need("row_image", "Each change has the whole row", image == "FULL" && options == "", "The log has only a part of each changed row.",
-		"SET PERSIST binlog_row_image = 'FULL', PERSIST binlog_row_value_options = ''; -- It holds for new sessions.")
+		"SET PERSIST binlog_row_image = 'FULL', PERSIST binlog_row_value_options = ''; /* It holds for new sessions. */")
 	list.advise("log_life", "The log outlasts a stopped connector", life == 0 || life >= shortLogLife,
 		"The log is deleted after "+wording.Count(life/3600, "hour", "hours")+". If the connector is stopped for longer, the dataset must be made again.",
 		"SET PERSIST binlog_expire_logs_seconds = 604800;")

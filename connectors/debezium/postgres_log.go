@@ -33,20 +33,20 @@ func (p postgres) prerequisites(ctx context.Context, c *capture, t *table) ([]co
 	}
 	var list checklist
 	list.need("log_level", "The log has each row's changes", level == "logical", "wal_level is "+level+", not logical.",
-		"ALTER SYSTEM SET wal_level = logical; -- Then restart the server. On Amazon RDS, set rds.logical_replication to 1.")
+		"ALTER SYSTEM SET wal_level = logical; /* Then restart the server. On Amazon RDS, set rds.logical_replication to 1. */")
 	if c.Managed() {
 		user := p.quote(c.values[keyUser])
 		list.need("primary", "The server is a primary", !isStandby, "The server is a standby. Connect to the primary.", "")
 		list.need("replication_right", "The user may read the log", mayReplicate, c.values[keyUser]+" lacks the right to replicate.",
-			"ALTER ROLE "+user+" REPLICATION; -- On Amazon RDS: GRANT rds_replication TO "+user+";")
+			"ALTER ROLE "+user+" REPLICATION; /* On Amazon RDS, grant it rds_replication. */")
 		list.need("free_slot", "A replication slot is free", slots < min(maxSlots, maxSender),
 			fmt.Sprintf("The server has %d replication slots, and room for %d.", slots, min(maxSlots, maxSender)),
-			fmt.Sprintf("ALTER SYSTEM SET max_replication_slots = %d;\nALTER SYSTEM SET max_wal_senders = %d; -- Then restart the server.", max(maxSlots, slots+5), max(maxSender, slots+5)))
+			fmt.Sprintf("ALTER SYSTEM SET max_replication_slots = %d;\nALTER SYSTEM SET max_wal_senders = %d; /* Then restart the server. */", max(maxSlots, slots+5), max(maxSender, slots+5)))
 		list.advise("other_readers", "No other reader of the log gets the heartbeats", others == "", "The connector writes a message with the prefix decant to the log every ten seconds, "+
 			"which the slots "+others+" get too. If those are Debezium's, set message.prefix.exclude.list=decant for them, or they need a topic for it.", "")
 		list.advise("log_limit", "A stopped connector cannot fill the disk", keepSize != "-1",
 			"While the connector is stopped, its slot keeps all new log, without a limit. With one, the dataset must be made again if it is reached.",
-			"ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; -- Choose a size that the disk can spare.\nSELECT pg_reload_conf();")
+			"ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'; /* Choose a size that the disk can spare. */\nSELECT pg_reload_conf();")
 	}
 	if t == nil {
 		return list, nil
@@ -140,7 +140,7 @@ func (p postgres) checkRights(ctx context.Context, c *capture, t *table, list *c
 	case !publishesAll:
 		mends = append(mends, "ALTER PUBLICATION "+publication+" SET (publish = 'insert, update, delete, truncate', publish_via_partition_root = true);")
 	case isPartial:
-		mends = append(mends, "-- It has a row filter or a list of columns. If others rely on that, name another publication instead.\n"+
+		mends = append(mends, "/* It has a row filter or a list of columns. If others rely on that, name another publication instead. */\n"+
 			"BEGIN;\nALTER PUBLICATION "+publication+" DROP TABLE "+t.quoted+";\nALTER PUBLICATION "+publication+" ADD TABLE "+t.quoted+";\nCOMMIT;")
 	case !isPublished:
 		mends = append(mends, "ALTER PUBLICATION "+publication+" ADD TABLE "+t.quoted+";")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"decant/connectors"
@@ -122,8 +123,10 @@ func (t Table) reviewCapture(ctx context.Context, f *Findings) (err error) {
 	}
 	var faults problem.List
 	for _, p := range f.Prerequisites {
-		if p.Blocks() {
+		if p.Blocks() && p.SQL == "" {
 			faults.Add("prerequisites."+p.Kind, "%s", p.Fault)
+		} else if p.Blocks() {
+			faults.Add("prerequisites."+p.Kind, "%s Have an administrator run: %s", p.Fault, strings.ReplaceAll(p.SQL, "\n", " "))
 		}
 	}
 	if len(faults) > 0 || !t.Spec.Stream.HasChanges() {

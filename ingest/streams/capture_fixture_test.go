@@ -48,15 +48,21 @@ func (c *captured) plan(draft string) *ingest.Report {
 	_, err := c.Review(c.Context())
 	require.NoError(c, err)
 	c.Source = streams.SourceOf(c.planned, c.Spec, c.Owner)
-	c.Cleanup(func() { assert.NoError(c, c.Remove(context.WithoutCancel(c.Context()), func(string) {})) })
+	c.Cleanup(func() { assert.NoError(c, c.insist(c.Remove)) })
 	return report
 }
 
 func (c *captured) start(draft string) *ingest.Report {
 	c.Helper()
 	report := c.plan(draft)
-	require.NoError(c, c.Create(c.Context(), func(string) {}))
+	require.NoError(c, c.insist(c.Create))
 	return report
+}
+
+// insist repeats a step as its run would, while a busy cluster does not answer in time.
+func (c *captured) insist(step func(context.Context, func(string)) error) error {
+	ctx := context.WithoutCancel(c.Context())
+	return connectors.Retry(ctx, func() error { return step(ctx, func(string) {}) })
 }
 
 func (c *captured) run(statements string) {

@@ -94,7 +94,7 @@ func testRandomChanges(t *testing.T, db servers.Database, connect servers.Connec
 	c := onTable(t, db, settings, "shop.accounts")
 	c.plan("stream: {flush_rows: 400}")
 	created := make(chan error, 1)
-	go func() { created <- c.Create(t.Context(), func(string) {}) }()
+	go func() { created <- c.insist(c.Create) }()
 	// The table changes before, during and after the snapshot.
 	for meanwhile := rand.New(rand.NewPCG(1, 1)); len(created) == 0; {
 		db.Run(t, randomChange(meanwhile, isPostgres))
@@ -137,7 +137,7 @@ func testRandomChanges(t *testing.T, db servers.Database, connect servers.Connec
 		return []string{result.Rows[0][0].Text}, nil
 	})
 
-	require.NoError(t, c.Remove(t.Context(), func(string) {}))
+	require.NoError(t, c.insist(c.Remove))
 	c.requireNothingLeft(connect, status.Capture.Name)
 }
 
@@ -157,8 +157,10 @@ func (c *captured) requireNothingLeft(connect servers.Connect, name string) {
 		}
 		return left, err
 	})
-	_, err := c.Pinot.RealtimeTable(c.Context(), c.Spec.Name)
-	assert.Equal(c, problem.NotFound, problem.CodeOf(err))
+	c.await([]string{string(problem.NotFound)}, func() ([]string, error) {
+		_, err := c.Pinot.RealtimeTable(c.Context(), c.Spec.Name)
+		return []string{string(problem.CodeOf(err))}, nil
+	})
 }
 
 func testTroubles(t *testing.T, db servers.Database, connect servers.Connect) {
@@ -231,7 +233,7 @@ func testTroubles(t *testing.T, db servers.Database, connect servers.Connect) {
 	c.finding("log_lost")
 	require.ErrorContains(t, c.Do(t.Context(), streams.Restart), "changes may have been missed")
 
-	require.NoError(t, c.Remove(t.Context(), func(string) {}))
+	require.NoError(t, c.insist(c.Remove))
 	c.requireNothingLeft(connect, name)
 	assert.Equal(t, 1, c.count("SELECT count(*) FROM pg_publication WHERE pubname = 'shared'"), "that one is not Decant's")
 }
@@ -241,7 +243,7 @@ func testCrashAndRefusal(t *testing.T, db servers.Database, connect servers.Conn
 	c := onTable(t, db, db.Settings(connect, "db_password_reference", "${env:NOT_SET}"), "shop.few")
 	c.plan("")
 	name := "decant_" + strings.ToLower(c.Owner)
-	err := c.Create(t.Context(), func(string) {})
+	err := c.insist(c.Create)
 	require.ErrorContains(t, err, "password")
 	assert.Equal(t, problem.Refused, problem.CodeOf(err))
 	c.requireNothingLeft(connect, name)
@@ -251,7 +253,7 @@ func testCrashAndRefusal(t *testing.T, db servers.Database, connect servers.Conn
 	c.plan("")
 	require.NoError(t, c.Source.(connectors.Capture).Prepare(t.Context()))
 	for range 2 {
-		require.NoError(t, c.Create(t.Context(), func(string) {}))
+		require.NoError(t, c.insist(c.Create))
 	}
 	c.awaitSource("id", "SELECT id FROM shop.few")
 	assert.Equal(t, connectors.Offset("2"), c.healthy().Partitions[0].End, "there was one snapshot")
@@ -339,7 +341,8 @@ func TestAChangeWinsOverTheSnapshotAndTheSnapshotShowsItsProgress(t *testing.T) 
 		if op == "r" {
 			value = []byte(strings.Replace(string(value), `"snapshot":"false"`, `"snapshot":"true"`, 1))
 		}
-		return testenv.KafkaMessage{Key: fmt.Appendf(nil, `{"id":%d}`, id), Value: value}
+		// The time keeps the snapshot recent, however long the table takes to make.
+		return testenv.KafkaMessage{Time: time.Now().Add(30 * time.Minute), Key: fmt.Appendf(nil, `{"id":%d}`, id), Value: value}
 	}
 	f.broker.Write(t, f.topic, row("r", 1, 500), row("r", 2, 500))
 	f.create("stream: {format: {envelope: debezium}}")

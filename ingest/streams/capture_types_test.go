@@ -94,7 +94,7 @@ func testExistingTopic(t *testing.T, db servers.Database, connect servers.Connec
 		"connector.class": "io.debezium.connector.postgresql.PostgresConnector", "plugin.name": "pgoutput", "topic.prefix": %[1]q, "slot.name": %[1]q,
 		"publication.name": %[1]q, "publication.autocreate.mode": "filtered", "table.include.list": %[2]q, "column.exclude.list": ".*\\.(spot|twice)",
 		"database.hostname": "127.0.0.1", "database.port": %[3]q, "database.dbname": "postgres", "database.user": %[4]q, "database.password": %[5]q,
-		"topic.creation.default.partitions": "2", "topic.creation.default.replication.factor": "1",
+		"message.prefix.exclude.list": "decant", "topic.creation.default.partitions": "2", "topic.creation.default.replication.factor": "1",
 		"value.converter": "org.apache.kafka.connect.json.JsonConverter", "value.converter.schemas.enable": "%[6]t", "value.converter.replace.null.with.default": "false"}`,
 		prefix, table, db.Port, servers.User, servers.Password, withSchemas)))
 	t.Cleanup(func() {

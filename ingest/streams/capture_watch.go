@@ -101,11 +101,12 @@ func (l *look) compareColumns(ctx context.Context) {
 		}
 	}
 	trouble := connectors.Trouble{Kind: "table_altered", Step: "Later changes may be dropped or stored wrongly. Delete this dataset and create it again."}
-	if !slices.Equal(was.Key, is.Key) {
+	switch {
+	case !slices.Equal(was.Key, is.Key):
 		trouble.Cause = "The primary key of " + l.Spec.Source.Path + " is now " + wording.List(is.Key) + "."
-	} else if len(changed) > 0 {
+	case len(changed) > 0:
 		trouble.Cause = "In " + l.Spec.Source.Path + ", " + wording.List(changed) + " no longer exists or has another type."
-	} else {
+	default:
 		return
 	}
 	l.status.Capture.Troubles = append(l.status.Capture.Troubles, trouble)

@@ -33,7 +33,9 @@ const (
 )
 
 // Actions lists them all.
-func Actions() []Action { return []Action{Pause, Resume, Commit, Reset, Skip, Reconnect, Restart, Dismiss} }
+func Actions() []Action {
+	return []Action{Pause, Resume, Commit, Reset, Skip, Reconnect, Restart, Dismiss}
+}
 
 // sealPatience is how long the servers may take to seal their segments for a Reset.
 const sealPatience = 75 * time.Second

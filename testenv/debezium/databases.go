@@ -1,7 +1,6 @@
 package debezium
 
 import (
-	"context"
 	"database/sql"
 	"net/url"
 	"os"
@@ -94,7 +93,7 @@ func StartMySQL(t testing.TB) Database {
 	output, err := exec.CommandContext(t.Context(), program, append(options, "--initialize-insecure")...).CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	d := Database{DB: open(t, "mysql", "root@tcp(127.0.0.1:"+port+")/?multiStatements=true"), Kind: "mysql-cdc", Port: port, brokers: brokers}
-	emulator.Launch(t, dir, func(ctx context.Context) error { return d.PingContext(ctx) }, nil, append(append([]string{program}, options...),
+	emulator.Launch(t, dir, d.PingContext, nil, append(append([]string{program}, options...),
 		"--bind-address=127.0.0.1", "--port="+port, "--socket=", "--mysqlx=OFF", "--default-time-zone=+05:30", "--sql-mode=")...)
 	d.Run(t, "CREATE DATABASE shop; CREATE USER "+User+" IDENTIFIED BY '"+Password+"'")
 	return d
