@@ -84,7 +84,7 @@ linters:
             - { pkg: database/sql, desc: handlers know no SQL }
             - { pkg: decant/formats, desc: handlers know no file formats }
         operations:
-          files: ["${base-path}/service/**", "${base-path}/jobs/**", "!$test"]
+          files: ["${base-path}/service/**", "${base-path}/jobs/**", "${base-path}/writelog/**", "${base-path}/subscriptions/**", "!$test"]
           deny:
             - { pkg: net/http, desc: operations and jobs know no HTTP }
             - { pkg: github.com/labstack/echo, desc: operations and jobs know no HTTP }
