@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"decant/batch"
 	"decant/expr"
 	"decant/literal"
 	"decant/pinot/segment"
@@ -100,4 +101,13 @@ func DateOrders() []DateOrder { return []DateOrder{DayFirst, MonthFirst, YearFir
 func (o DateOrder) Literal() (literal.Order, bool) {
 	i := slices.Index(DateOrders(), o)
 	return literal.Order(max(i, 0)), i >= 0
+}
+
+// EmptyVectors returns a vector of each column's type.
+func EmptyVectors(columns []Column) []batch.Vector {
+	vectors := make([]batch.Vector, len(columns))
+	for i, column := range columns {
+		vectors[i].Reset(column.Type, column.MultiValue)
+	}
+	return vectors
 }

@@ -45,7 +45,7 @@ func (c *Crew) build(ctx context.Context, s *segmentSet, order []int) error {
 		work := &buildOrder{spec: s.spec, name: s.nameOf(n), provenance: s.provenance(n)}
 		key := c.Folder + filestore.Key(fmt.Sprintf("/%s/%d", s.attempt.ID, n)) + rowsFile
 		export := func(out io.Writer) (err error) {
-			work.rows, err = s.cuts[n].Export(out, string(key), emptyVectors(s.spec))
+			work.rows, err = s.cuts[n].Export(out, string(key), dataset.EmptyVectors(s.spec.Mapping.Stored()))
 			return err
 		}
 		if s.cuts[n].IsLocal() {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"decant/batch"
 	"decant/dataset"
 	"decant/filestore"
 	"decant/inference"
@@ -132,7 +131,7 @@ func (h *hand) read(ctx context.Context, order *readOrder) ([]byte, error) {
 	o := l.outlet
 	report := readReport{profile: l.profile, files: l.files, receipt: l.receipt, tally: o.tally, sampler: o.watch.sampler, rejects: o.rejects.first, causes: o.rejects.causes}
 	err = storeFile(ctx, h.Files, h.output+rowsFile, func(out io.Writer) (err error) {
-		report.blocks, err = o.staged.Export(out, string(h.output+rowsFile), emptyVectors(order.spec))
+		report.blocks, err = o.staged.Export(out, string(h.output+rowsFile), dataset.EmptyVectors(order.spec.Mapping.Stored()))
 		return err
 	})
 	if err == nil && len(report.causes) > 0 {
@@ -164,13 +163,4 @@ func (h *hand) inputsOf(order *readOrder) (inputs []Input, err error) {
 		}
 	}
 	return inputs, nil
-}
-
-func emptyVectors(spec dataset.Spec) []batch.Vector {
-	columns := spec.Mapping.Stored()
-	vectors := make([]batch.Vector, len(columns))
-	for i, column := range columns {
-		vectors[i].Reset(column.Type, column.MultiValue)
-	}
-	return vectors
 }

@@ -158,3 +158,25 @@ func replicaFindings(ctx context.Context, tx store.Tx) (found []finding, err err
 	}
 	return found, err
 }
+
+func subscriptionStuckSign(status store.SubscriptionStatus) sign {
+	switch {
+	case status.Trouble() != "":
+		return sign{unwell, status.Trouble()}
+	case status.Paused:
+		return sign{well, "Consuming has been paused."}
+	case status.Problem != "":
+		return sign{}
+	}
+	return sign{well, "Messages are consumed again."}
+}
+
+func subscriptionLagSign(status store.SubscriptionStatus) sign {
+	switch {
+	case status.Lag() != "":
+		return sign{unwell, status.Lag()}
+	case status.BehindSeconds > 0:
+		return sign{}
+	}
+	return sign{well, "Messages are no longer taken late."}
+}

@@ -100,25 +100,3 @@ func (w *Worker) consumeSubscriptions(ctx context.Context) (wait func()) {
 	running.Go(func() { subscriptions.Consumer{Store: w.Store, Open: w.Connections().Open, Logger: w.Logger}.Run(ctx) })
 	return running.Wait
 }
-
-func subscriptionStuckSign(status store.SubscriptionStatus) sign {
-	switch {
-	case status.Trouble() != "":
-		return sign{unwell, status.Trouble()}
-	case status.Paused:
-		return sign{well, "Consuming has been paused."}
-	case status.Problem != "":
-		return sign{}
-	}
-	return sign{well, "Messages are consumed again."}
-}
-
-func subscriptionLagSign(status store.SubscriptionStatus) sign {
-	switch {
-	case status.Lag() != "":
-		return sign{unwell, status.Lag()}
-	case status.BehindSeconds > 0:
-		return sign{}
-	}
-	return sign{well, "Messages are no longer taken late."}
-}

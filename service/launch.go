@@ -60,10 +60,7 @@ func (s *Service) Launch(ctx context.Context, actor Actor, draftID string, input
 		if selects(draft.Spec) {
 			run = Run{Kind: SyncRun}
 		}
-		if review.Stream != nil { // its table is made from the reviewed Spec, not from another sample
-			run, draft.Spec = Run{Kind: StreamRun}, review.Report.Spec
-		}
-		if review.Report.Spec.IsSubscribed() {
+		if review.Stream != nil || review.Report.Spec.IsSubscribed() { // its table is made from the reviewed Spec, not from another sample
 			run, draft.Spec = Run{Kind: StreamRun}, review.Report.Spec
 		}
 		if draft.Kind == CreateDraft && draft.Spec.Writes.Enabled {

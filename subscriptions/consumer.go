@@ -6,12 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"decant/connectors"
@@ -117,54 +114,5 @@ func (c Consumer) attend(ctx context.Context, lease store.SubscriptionLease) {
 	stop := !interrupted && problem.CodeOf(err) == problem.OverBudget
 	if err := c.Store.ReleaseSubscription(recording, lease, pause, strings.ToValidUTF8(strings.ReplaceAll(reason, "\x00", ""), ""), stop); err != nil {
 		c.Logger.Warn("the lease on a subscription was left to expire", "dataset", lease.DatasetID, "error", err)
-	}
-}
-
-// session is the work under one lease. After any fault a new one starts, which learns from Postgres what was stored.
-type session struct {
-	Consumer
-	lease  store.SubscriptionLease
-	orders atomic.Pointer[store.SubscriptionOrders]
-
-	target   store.WriteTarget
-	version  int
-	source   connectors.SubscriptionSource
-	receiver connectors.Receiver
-	seen     *memory
-	budget   budget
-	report   store.SubscriptionReport
-}
-
-func (s *session) runSafely(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return s.run(ctx)
-}
-
-func (s *session) renew(ctx context.Context) error {
-	// A statement that is canceled costs its connection, so the last one is let finish.
-	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
-	defer done()
-	orders, err := s.Store.RenewSubscription(ctx, s.lease, leaseTime)
-	if problem.CodeOf(err) == problem.NotFound {
-		return errStartOver
-	} else if err == nil {
-		s.orders.Store(&orders)
-	}
-	return err
-}
-
-// keepLease returns once the lease is lost, or may be. The source is then let go, for the next holder to attach to.
-func (s *session) keepLease(ctx context.Context) {
-	for renewed := time.Now(); rest(ctx, beatEvery); {
-		switch err := s.renew(ctx); {
-		case err == nil:
-			renewed = time.Now()
-		case errors.Is(err, errStartOver) || time.Since(renewed) > leaseTime:
-			return
-		}
 	}
 }

@@ -2,6 +2,9 @@ package subscriptions
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"decant/connectors"
@@ -23,6 +26,30 @@ const (
 	// sourcePatience bounds each call to the source.
 	sourcePatience = time.Minute
 )
+
+// session is the work under one lease. After any fault a new one starts, which learns from Postgres what was stored.
+type session struct {
+	Consumer
+	lease  store.SubscriptionLease
+	orders atomic.Pointer[store.SubscriptionOrders]
+
+	target   store.WriteTarget
+	version  int
+	source   connectors.SubscriptionSource
+	receiver connectors.Receiver
+	seen     *memory
+	budget   budget
+	report   store.SubscriptionReport
+}
+
+func (s *session) runSafely(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return s.run(ctx)
+}
 
 func (s *session) run(ctx context.Context) (err error) {
 	revision := s.orders.Load().ConnectionRevision

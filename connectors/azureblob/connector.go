@@ -10,7 +10,7 @@ import (
 	"regexp"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/objectstore"
 )
 
@@ -115,7 +115,7 @@ func placeSettings() []connectors.Setting {
 		Key: keyEndpoint, Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: checkEndpoint,
 		Example: "https://acmeexports.blob.core.usgovcloudapi.net", Help: "The account's blob address, if it is not in Azure's public cloud.",
 	}, {
-		Key: keyLogin, Label: "Sign-in endpoint", Type: connectors.Line, Advanced: true, Address: true, When: when(byPrincipal), Check: warehouse.CheckEndpoint,
+		Key: keyLogin, Label: "Sign-in endpoint", Type: connectors.Line, Advanced: true, Address: true, When: when(byPrincipal), Check: cloud.CheckEndpoint,
 		Example: "https://login.microsoftonline.us", Help: "The address of Microsoft Entra ID, if it is not that of the public cloud.",
 	}, {
 		Key: keyAuthority, Label: "CA certificate", Type: connectors.Paragraph, Advanced: true, Address: true, Check: connectors.CheckCertificates,
@@ -130,7 +130,7 @@ func checkEndpoint(value string) string {
 	}
 	address, _ := url.Parse(value)
 	address.Path = ""
-	return warehouse.CheckEndpoint(address.String())
+	return cloud.CheckEndpoint(address.String())
 }
 
 func guide(_ context.Context, values connectors.Values, _ connectors.Environment) []connectors.Snippet {

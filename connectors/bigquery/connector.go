@@ -18,8 +18,8 @@ import (
 
 	"decant/batch"
 	"decant/connectors"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/internal/google"
-	"decant/connectors/internal/warehouse"
 	"decant/problem"
 )
 
@@ -49,11 +49,11 @@ func Connector() connectors.Connector {
 				Help: "Where queries run. If empty, BigQuery takes it from the tables.",
 			},
 			{
-				Key: "endpoint", Label: "API endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Key: "endpoint", Label: "API endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: cloud.CheckEndpoint,
 				Example: "https://bigquery.europe-west3.rep.googleapis.com", Help: "A regional or private address of the BigQuery API.",
 			},
 			{
-				Key: "storage_endpoint", Label: "Storage API endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Key: "storage_endpoint", Label: "Storage API endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: cloud.CheckEndpoint,
 				Example: "https://bigquerystorage.europe-west3.rep.googleapis.com", Help: "The matching address of the Storage Read API. Give both endpoints or neither.",
 			},
 		},
@@ -143,7 +143,7 @@ func open(ctx context.Context, values connectors.Values, env connectors.Environm
 func (e *explorer) storageConnection(address *url.URL) (*grpc.ClientConn, error) {
 	conn, err := google.Dial(e.transport, address, batch.MaxCellBytes)
 	if err != nil {
-		return nil, warehouse.Unreachable("The Storage Read API", err).At(connectors.Field("storage_endpoint"))
+		return nil, cloud.Unreachable("The Storage Read API", err).At(connectors.Field("storage_endpoint"))
 	}
 	return conn, nil
 }

@@ -11,7 +11,7 @@ import (
 	"decant/batch"
 	"decant/connectors"
 	"decant/connectors/connectortest"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 	"decant/testenv/warehouses"
 )
@@ -73,7 +73,7 @@ func conformance(t *testing.T, w *warehouses.Warehouse) {
 		},
 		Crowded: func(t *testing.T) (path string, names []string) {
 			w.Exec(t, "CREATE SCHEMA crowd")
-			for i := range warehouse.PageSize + 3 {
+			for i := range cloud.PageSize + 3 {
 				names = append(names, "t"+strconv.Itoa(i))
 				w.Exec(t, "CREATE TABLE acme.crowd."+names[i]+" (id INT64)")
 			}

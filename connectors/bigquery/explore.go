@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 	"decant/wording"
 )
@@ -54,7 +54,7 @@ func (e *explorer) Explore(ctx context.Context, path, pageToken string) (connect
 }
 
 func (e *explorer) projects(ctx context.Context, token string) (page connectors.Page, err error) {
-	list, err := call(ctx, e, e.api.Projects.List().MaxResults(warehouse.PageSize).PageToken(token).Context(ctx).Do)
+	list, err := call(ctx, e, e.api.Projects.List().MaxResults(cloud.PageSize).PageToken(token).Context(ctx).Do)
 	if err != nil {
 		return page, err
 	}
@@ -69,7 +69,7 @@ func (e *explorer) projects(ctx context.Context, token string) (page connectors.
 }
 
 func (e *explorer) datasets(ctx context.Context, project, token string) (page connectors.Page, err error) {
-	list, err := call(ctx, e, e.api.Datasets.List(project).MaxResults(warehouse.PageSize).PageToken(token).Context(ctx).Do)
+	list, err := call(ctx, e, e.api.Datasets.List(project).MaxResults(cloud.PageSize).PageToken(token).Context(ctx).Do)
 	if err != nil {
 		return page, err
 	}
@@ -84,7 +84,7 @@ func (e *explorer) datasets(ctx context.Context, project, token string) (page co
 }
 
 func (e *explorer) tables(ctx context.Context, project, dataset, token string) (page connectors.Page, err error) {
-	list, err := call(ctx, e, e.api.Tables.List(project, dataset).MaxResults(warehouse.PageSize).PageToken(token).Context(ctx).Do)
+	list, err := call(ctx, e, e.api.Tables.List(project, dataset).MaxResults(cloud.PageSize).PageToken(token).Context(ctx).Do)
 	if err != nil {
 		return page, err
 	}

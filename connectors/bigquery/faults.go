@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 )
 
@@ -46,7 +46,7 @@ func classify(err error) error {
 	if refusal, ok := status.FromError(err); ok {
 		return storageFault(refusal)
 	}
-	return warehouse.Unreachable("BigQuery", err)
+	return cloud.Unreachable("BigQuery", err)
 }
 
 // fault classifies a refusal. The reason comes first, because BigQuery also throttles with the status 403.
@@ -75,7 +75,7 @@ func fault(httpStatus int, reason, message string) error {
 	case reason == "notFound", httpStatus == http.StatusNotFound:
 		code, remedy = problem.NotFound, "Check the name, its case and the connection's location."
 	}
-	return warehouse.Fault(code, "BigQuery says: "+message, remedy)
+	return cloud.Fault(code, "BigQuery says: "+message, remedy)
 }
 
 func storageFault(refusal *status.Status) error {

@@ -9,8 +9,8 @@ import (
 
 	"decant/connectors"
 	"decant/connectors/arrowrows"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/internal/sqltext"
-	"decant/connectors/internal/warehouse"
 	"decant/problem"
 )
 
@@ -27,7 +27,7 @@ type source struct {
 }
 
 func (e *explorer) resolve(ctx context.Context, selection connectors.Selection) (source, error) {
-	if err := warehouse.CheckSelection(selection); err != nil {
+	if err := cloud.CheckSelection(selection); err != nil {
 		return source{}, err
 	}
 	if selection.Query != "" {
@@ -78,7 +78,7 @@ func (e *explorer) Sample(ctx context.Context, selection connectors.Selection) (
 	case source.stored != nil:
 		sample.Rows, err = e.firstRows(ctx, source)
 	default:
-		sample.Rows, err = e.readQuery(ctx, source, "SELECT * FROM "+source.from+" LIMIT "+strconv.Itoa(warehouse.SampleRows))
+		sample.Rows, err = e.readQuery(ctx, source, "SELECT * FROM "+source.from+" LIMIT "+strconv.Itoa(cloud.SampleRows))
 	}
 	return sample, err
 }

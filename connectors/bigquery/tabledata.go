@@ -16,7 +16,7 @@ import (
 	"decant/batch"
 	"decant/connectors"
 	"decant/connectors/arrowrows"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 	"decant/wording"
 )
@@ -25,7 +25,7 @@ import (
 func (e *explorer) firstRows(ctx context.Context, source source) (connectors.Rows, error) {
 	table := source.stored
 	page, err := call(ctx, e, e.api.Tabledata.List(table.ProjectId, table.DatasetId, table.TableId).
-		MaxResults(warehouse.SampleRows).FormatOptionsUseInt64Timestamp(true).Context(ctx).Do)
+		MaxResults(cloud.SampleRows).FormatOptionsUseInt64Timestamp(true).Context(ctx).Do)
 	if err != nil {
 		return nil, err
 	}

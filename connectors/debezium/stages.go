@@ -3,7 +3,6 @@ package debezium
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,8 +20,7 @@ type trial struct {
 
 func (e *explorer) Test(ctx context.Context, selection connectors.Selection) []connectors.Check {
 	t := &trial{capture: &capture{explorer: e, path: selection.Path}}
-	direct := func(*http.Request) (*url.URL, error) { return nil, nil }
-	steps := connectors.Endpoint{URL: &url.URL{Host: e.address()}, Proxy: direct}.Steps()
+	steps := connectors.Endpoint{URL: &url.URL{Host: e.address()}, Proxy: connectors.NoProxy}.Steps()
 	steps = append(slices.DeleteFunc(steps, func(s connectors.Step) bool { return s.Stage == connectors.TLS }),
 		connectors.Step{Stage: connectors.TLS, Run: t.checkEncryption}, connectors.Step{Stage: connectors.Login, Run: t.checkSignIn},
 		connectors.Step{Stage: connectors.List, Run: t.checkList}, connectors.Step{Stage: connectors.Read, Run: t.checkRead},

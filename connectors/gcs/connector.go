@@ -13,8 +13,8 @@ import (
 	storage "google.golang.org/api/storage/v1"
 
 	"decant/connectors"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/internal/google"
-	"decant/connectors/internal/warehouse"
 	"decant/connectors/objectstore"
 )
 
@@ -53,7 +53,7 @@ func Connector() connectors.Connector {
 				Help: "The project that pays for reading a bucket whose requester pays.",
 			},
 			{
-				Key: keyEndpoint, Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Key: keyEndpoint, Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: cloud.CheckEndpoint,
 				Example: "https://storage.europe-west3.rep.googleapis.com", Help: "A regional or private address of the Cloud Storage API.",
 			},
 		},

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/formats"
 	"decant/problem"
 	"decant/wording"
@@ -72,22 +72,22 @@ func (c *client) bearer(ctx context.Context) (string, error) {
 		c.token = token
 		return token.AccessToken, nil
 	case unsent:
-		return "", warehouse.Unreachable("The token endpoint", err)
+		return "", cloud.Unreachable("The token endpoint", err)
 	case !answered:
-		return "", warehouse.Fault(problem.Invalid, "The token endpoint answered, but not with a token.", "Check its address.")
+		return "", cloud.Fault(problem.Invalid, "The token endpoint answered, but not with a token.", "Check its address.")
 	case connectors.PassingStatus(refusal.Response.StatusCode):
 		return "", busy(refusal.Response.StatusCode)
 	}
-	return "", warehouse.Fault(problem.Unauthorized, fmt.Sprintf("The token endpoint refused the client (%s).", wording.Clip(cmp.Or(refusal.ErrorCode, refusal.Response.Status), 100)),
+	return "", cloud.Fault(problem.Unauthorized, fmt.Sprintf("The token endpoint refused the client (%s).", wording.Clip(cmp.Or(refusal.ErrorCode, refusal.Response.Status), 100)),
 		"Check the client's ID and secret, the scope and the token endpoint.")
 }
 
 func busy(status int) error {
-	return warehouse.Fault(problem.Unavailable, fmt.Sprintf("The catalog is busy or failing (HTTP %d).", status), "Try again later.")
+	return cloud.Fault(problem.Unavailable, fmt.Sprintf("The catalog is busy or failing (HTTP %d).", status), "Try again later.")
 }
 
 func notCatalog() error {
-	return warehouse.Fault(problem.Invalid, "The address answered, but not as an Iceberg REST catalog does.", "Check the catalog's address and the warehouse.")
+	return cloud.Fault(problem.Invalid, "The address answered, but not as an Iceberg REST catalog does.", "Check the catalog's address and the warehouse.")
 }
 
 // fetch makes one attempt. what names the thing that is asked for.
@@ -109,13 +109,13 @@ func fetch[Reply any](ctx context.Context, c *client, address, what string) (rep
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return reply, warehouse.Unreachable("The catalog", err)
+		return reply, cloud.Unreachable("The catalog", err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, formats.MaxBlockBytes))
 	switch {
 	case err != nil:
-		return reply, warehouse.Unreachable("The catalog", err)
+		return reply, cloud.Unreachable("The catalog", err)
 	case response.StatusCode != http.StatusOK:
 		return reply, refusalOf(response.StatusCode, scrub.Text(gjson.GetBytes(body, "error.message").Str), what)
 	}
@@ -133,15 +133,15 @@ func refusalOf(status int, message, what string) error {
 	}
 	switch {
 	case status == http.StatusUnauthorized || status == tokenExpired:
-		return warehouse.Fault(problem.Unauthorized, "The catalog refused the sign-in"+said, "Check the connection's credentials for the catalog.")
+		return cloud.Fault(problem.Unauthorized, "The catalog refused the sign-in"+said, "Check the connection's credentials for the catalog.")
 	case status == http.StatusForbidden:
-		return warehouse.Fault(problem.Forbidden, "The catalog does not allow reading "+what+said, "Grant that to the connection's principal.")
+		return cloud.Fault(problem.Forbidden, "The catalog does not allow reading "+what+said, "Grant that to the connection's principal.")
 	case status == http.StatusNotFound:
-		return warehouse.Fault(problem.NotFound, "The catalog cannot find "+what+said, "Check the name, the warehouse and the catalog's address.")
+		return cloud.Fault(problem.NotFound, "The catalog cannot find "+what+said, "Check the name, the warehouse and the catalog's address.")
 	case connectors.PassingStatus(status):
 		return busy(status)
 	case message != "":
-		return warehouse.Fault(problem.Invalid, "The catalog refused the request for "+what+said, "Check the name and the warehouse.")
+		return cloud.Fault(problem.Invalid, "The catalog refused the request for "+what+said, "Check the name and the warehouse.")
 	}
 	return notCatalog()
 }

@@ -3,9 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
-	"net/http"
 	"net/url"
 	"strings"
 	"syscall"
@@ -37,30 +35,18 @@ func unreachable(address string, err error) error {
 	return problem.New(problem.Unavailable, "%s could not be reached. Check the port, and that firewalls let the machine that runs Decant reach it.", address)
 }
 
-func hungUp(err error) bool {
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
-}
-
-// isAlert reports whether the broker ended TLS with a reason of its own.
-func isAlert(err error) bool {
-	operation, ok := errors.AsType[*net.OpError](err)
-	return ok && operation.Op == "remote error"
-}
-
 func (e *explorer) handshakeFault(address string, err error) error {
 	switch {
-	case isAlert(err) && strings.Contains(err.Error(), "certificate"):
+	case connectors.IsTLSAlert(err) && strings.Contains(err.Error(), "certificate"):
 		return e.refusedCertificate(address)
 	case errors.Is(err, context.DeadlineExceeded):
 		return problem.New(problem.Unavailable, "%s did not answer the TLS handshake. Check that the port is that of an encrypted listener.", address)
-	case hungUp(err) || strings.Contains(err.Error(), "does not look like a TLS handshake"):
+	case connectors.HungUp(err) || strings.Contains(err.Error(), "does not look like a TLS handshake"):
 		return problem.New(problem.Invalid, "%s does not speak TLS. Set the encryption to none, or use the port of an encrypted listener.", address)
 	}
-	check := connectors.Endpoint{URL: &url.URL{Scheme: "https", Host: address}, Proxy: noProxy}.TLSFailure(err)
+	check := connectors.Endpoint{URL: &url.URL{Scheme: "https", Host: address}, Proxy: connectors.NoProxy}.TLSFailure(err)
 	return problem.New(problem.Invalid, "%s %s", check.Detail, check.Remedy)
 }
-
-func noProxy(*http.Request) (*url.URL, error) { return nil, nil }
 
 // greetingFault explains a connection that opened, but on which no broker answered.
 func (e *explorer) greetingFault(address string, err error) error {
@@ -69,10 +55,10 @@ func (e *explorer) greetingFault(address string, err error) error {
 		return problem.New(problem.Invalid, "The listener at %s expects TLS, and the connection is set to none. Set the encryption to TLS.", address)
 	case errors.Is(err, errNotKafka):
 		return problem.New(problem.Invalid, "%s answered, but not as Kafka does. Use a broker's port, not that of a console, a registry or a REST proxy.", address)
-	case e.tls != nil && (isAlert(err) || hungUp(err)):
+	case e.tls != nil && (connectors.IsTLSAlert(err) || connectors.HungUp(err)):
 		// In TLS 1.3 a client learns only now what the broker thought of its certificate.
 		return e.refusedCertificate(address)
-	case hungUp(err):
+	case connectors.HungUp(err):
 		return problem.New(problem.Invalid, "%s closed the connection without an answer. Set the encryption to TLS if the listener has it, and check the port.", address)
 	}
 	return problem.New(problem.Unavailable, "%s accepts connections but does not answer (%s). Check that the port is a broker's, and the encryption.", address, plainly(err))
@@ -122,7 +108,7 @@ func topicFault(topic string, code int16) error {
 
 func plainly(err error) string {
 	switch {
-	case hungUp(err):
+	case connectors.HungUp(err):
 		return "it closed the connection"
 	case errors.Is(err, context.DeadlineExceeded):
 		return "time ran out"

@@ -13,6 +13,7 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol/metadata"
 
+	"decant/connectors"
 	"decant/problem"
 )
 
@@ -85,7 +86,7 @@ func (s *session) metadata(ctx context.Context, topics []string) (*metadata.Resp
 		s.entered = true
 	}
 	reply, err := ask[*metadata.Response](ctx, s.first, &metadata.Request{TopicNames: topics})
-	if s.mechanism == nil && s.advertised == nil && hungUp(errors.Unwrap(err)) {
+	if s.mechanism == nil && s.advertised == nil && connectors.HungUp(errors.Unwrap(err)) {
 		return nil, problem.New(problem.Unauthorized,
 			"The listener at %s closed the connection, as one does that requires a sign-in. Choose its SASL mechanism, and enter the credentials.", s.first.address)
 	}

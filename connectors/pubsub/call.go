@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 	"decant/wording"
 )
@@ -87,15 +87,15 @@ func classify(about string, err error) error {
 	case codes.AlreadyExists:
 		return problem.New(problem.Conflict, "Pub/Sub already has %s. Choose another name.", about)
 	case codes.Unauthenticated:
-		return warehouse.Fault(problem.Unauthorized, "Pub/Sub refused the credential: "+answer.Message(), "Check that the account is enabled, or enter a new key.")
+		return cloud.Fault(problem.Unauthorized, "Pub/Sub refused the credential: "+answer.Message(), "Check that the account is enabled, or enter a new key.")
 	case codes.PermissionDenied:
-		return warehouse.Fault(problem.Forbidden, "Pub/Sub refused a request about "+about+": "+answer.Message(),
+		return cloud.Fault(problem.Forbidden, "Pub/Sub refused a request about "+about+": "+answer.Message(),
 			"Give the account the Pub/Sub Subscriber and Viewer roles on a subscription, or the Editor role on the project to consume a topic.")
 	case codes.InvalidArgument, codes.FailedPrecondition, codes.Unimplemented, codes.OutOfRange:
-		return warehouse.Fault(problem.Invalid, "Pub/Sub refused a request about "+about+": "+answer.Message(), "Check its settings in Google Cloud.")
+		return cloud.Fault(problem.Invalid, "Pub/Sub refused a request about "+about+": "+answer.Message(), "Check its settings in Google Cloud.")
 	case codes.ResourceExhausted:
-		return warehouse.Fault(problem.Unavailable, "A quota of Pub/Sub is used up: "+answer.Message(), "Try again later, or have the quota raised.")
+		return cloud.Fault(problem.Unavailable, "A quota of Pub/Sub is used up: "+answer.Message(), "Try again later, or have the quota raised.")
 	default:
-		return warehouse.Fault(problem.Unavailable, "Pub/Sub did not answer: "+answer.Message(), "Try again, and test the connection if it goes on.")
+		return cloud.Fault(problem.Unavailable, "Pub/Sub did not answer: "+answer.Message(), "Try again, and test the connection if it goes on.")
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc"
 
 	"decant/connectors"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/internal/google"
-	"decant/connectors/internal/warehouse"
 	"decant/connectors/messages"
 )
 
@@ -49,7 +49,7 @@ func Connector() connectors.Connector {
 			google.AuthSetting(connectors.Choice{Value: byNobody, Label: "Nothing: the endpoint is an emulator"}),
 			google.KeySetting(),
 			{
-				Key: keyEndpoint, Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Key: keyEndpoint, Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: cloud.CheckEndpoint,
 				Example: "https://europe-west3-pubsub.googleapis.com", Help: "A regional or private address of the Pub/Sub API.",
 			},
 		},
@@ -82,7 +82,7 @@ func open(_ context.Context, values connectors.Values, env connectors.Environmen
 		}
 	}
 	if e.conn, err = google.Dial(e.transport, address, maxReplyBytes); err != nil {
-		return nil, warehouse.Unreachable("Pub/Sub", err).At(connectors.Field(keyEndpoint))
+		return nil, cloud.Unreachable("Pub/Sub", err).At(connectors.Field(keyEndpoint))
 	}
 	e.publisher, e.subscriber = pubsubpb.NewPublisherClient(e.conn), pubsubpb.NewSubscriberClient(e.conn)
 	return e, nil

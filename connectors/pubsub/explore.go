@@ -9,7 +9,7 @@ import (
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 )
 
@@ -26,14 +26,14 @@ func (e *explorer) Explore(ctx context.Context, path, pageToken string) (connect
 		}
 		return page, nil
 	case topics:
-		reply, err := call(ctx, e, e.project, e.publisher.ListTopics, &pubsubpb.ListTopicsRequest{Project: e.project, PageSize: warehouse.PageSize, PageToken: pageToken})
+		reply, err := call(ctx, e, e.project, e.publisher.ListTopics, &pubsubpb.ListTopicsRequest{Project: e.project, PageSize: cloud.PageSize, PageToken: pageToken})
 		for _, topic := range reply.GetTopics() {
 			add(topic.GetName(), "topic")
 		}
 		page.NextToken = reply.GetNextPageToken()
 		return page, err
 	case subscriptions:
-		reply, err := call(ctx, e, e.project, e.subscriber.ListSubscriptions, &pubsubpb.ListSubscriptionsRequest{Project: e.project, PageSize: warehouse.PageSize, PageToken: pageToken})
+		reply, err := call(ctx, e, e.project, e.subscriber.ListSubscriptions, &pubsubpb.ListSubscriptionsRequest{Project: e.project, PageSize: cloud.PageSize, PageToken: pageToken})
 		for _, subscription := range reply.GetSubscriptions() {
 			if isPulled(subscription) && subscription.GetLabels()[labelKey] == "" {
 				add(subscription.GetName(), "subscription")

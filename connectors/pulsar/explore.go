@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 	"decant/wording"
 )
@@ -26,8 +26,8 @@ func (e *explorer) Explore(ctx context.Context, path, pageToken string) (connect
 		page := connectors.Page{Nodes: []connectors.Node{}}
 		topics, err := s.topics(ctx)
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(topics)), func(name string) bool { return name <= pageToken })
-		if len(names) > warehouse.PageSize {
-			names, page.NextToken = names[:warehouse.PageSize], names[warehouse.PageSize-1]
+		if len(names) > cloud.PageSize {
+			names, page.NextToken = names[:cloud.PageSize], names[cloud.PageSize-1]
 		}
 		for _, name := range names {
 			page.Nodes = append(page.Nodes, connectors.Node{Name: name, Path: e.values[keyNamespace] + "/" + name, Kind: "topic", Selectable: true, Partitions: topics[name]})

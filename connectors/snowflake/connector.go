@@ -6,7 +6,7 @@ import (
 	"regexp"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 )
 
 // Connector describes Snowflake.
@@ -52,7 +52,7 @@ func Connector() connectors.Connector {
 			{Key: "database", Label: "Default database", Type: connectors.Line, Advanced: true, Help: "Where a query's names are looked up if they give no database."},
 			{Key: "schema", Label: "Default schema", Type: connectors.Line, Advanced: true, Help: "Where a query's names are looked up if they give no schema."},
 			{
-				Key: "endpoint", Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: warehouse.CheckEndpoint,
+				Key: "endpoint", Label: "Endpoint", Type: connectors.Line, Advanced: true, Address: true, Check: cloud.CheckEndpoint,
 				Example: "https://myorg-myaccount.privatelink.snowflakecomputing.com", Help: "The account's URL, if it is not the usual one.",
 			},
 		},

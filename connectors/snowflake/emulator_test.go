@@ -13,7 +13,7 @@ import (
 	"decant/batch"
 	"decant/connectors"
 	"decant/connectors/connectortest"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 	"decant/testenv/warehouses"
 )
@@ -78,7 +78,7 @@ func conformance(t *testing.T, w *warehouses.Warehouse) {
 		Crowded: func(t *testing.T) (string, []string) {
 			w.Exec(t, "CREATE DATABASE CROWD")
 			names := []string{"information_schema"}
-			for i := range warehouse.PageSize + 3 {
+			for i := range cloud.PageSize + 3 {
 				names = append(names, fmt.Sprintf("crowded %03d", i))
 				w.Exec(t, `CREATE SCHEMA CROWD."`+names[i+1]+`"`)
 			}

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"decant/connectors"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/internal/sqltext"
-	"decant/connectors/internal/warehouse"
 	"decant/problem"
 	"decant/wording"
 )
@@ -28,7 +28,7 @@ func (e *explorer) Explore(ctx context.Context, path, pageToken string) (page co
 	}
 	// One more tells whether a page follows, and another allows for the token's own entry.
 	statement := []string{"SHOW DATABASES", "SHOW SCHEMAS IN DATABASE ", "SHOW OBJECTS IN SCHEMA "}[len(parts)] +
-		sqltext.Snowflake.Path(parts...) + " LIMIT " + strconv.Itoa(warehouse.PageSize+2)
+		sqltext.Snowflake.Path(parts...) + " LIMIT " + strconv.Itoa(cloud.PageSize+2)
 	if pageToken != "" {
 		statement += " FROM " + sqltext.Literal(pageToken)
 	}
@@ -37,9 +37,9 @@ func (e *explorer) Explore(ctx context.Context, path, pageToken string) (page co
 		return page, err
 	}
 	page.Nodes = slices.DeleteFunc(nodes, func(node connectors.Node) bool { return node.Name == pageToken })
-	if len(page.Nodes) > warehouse.PageSize {
-		page.Nodes = page.Nodes[:warehouse.PageSize]
-		page.NextToken = page.Nodes[warehouse.PageSize-1].Name
+	if len(page.Nodes) > cloud.PageSize {
+		page.Nodes = page.Nodes[:cloud.PageSize]
+		page.NextToken = page.Nodes[cloud.PageSize-1].Name
 	}
 	return page, nil
 }

@@ -7,7 +7,7 @@ import (
 
 	sf "github.com/snowflakedb/gosnowflake/v2"
 
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 )
 
@@ -46,9 +46,9 @@ func answered(err error) (*sf.SnowflakeError, error) {
 	}
 	if _, after, found := strings.Cut(err.Error(), "HTTP Status: "); found {
 		status, _, _ := strings.Cut(after, ".")
-		return nil, warehouse.Fault(problem.Unavailable, "Snowflake is busy or down, and answered with the status "+status, tryAgain)
+		return nil, cloud.Fault(problem.Unavailable, "Snowflake is busy or down, and answered with the status "+status, tryAgain)
 	}
-	return nil, warehouse.Unreachable("Snowflake", err)
+	return nil, cloud.Unreachable("Snowflake", err)
 }
 
 func fromDriver(refusal *sf.SnowflakeError) bool {
@@ -84,7 +84,7 @@ func (e *explorer) signInFault(err error) error {
 	case e.auth == "password":
 		remedy = "Check the user and the password, or use a key pair if the user needs a second factor."
 	}
-	return warehouse.Fault(code, quoted(refusal), remedy)
+	return cloud.Fault(code, quoted(refusal), remedy)
 }
 
 func classify(err error) error {
@@ -114,5 +114,5 @@ func classify(err error) error {
 			code, remedy = problem.Unavailable, "Try again, and check that the server may reach the hosts in SYSTEM$ALLOWLIST()."
 		}
 	}
-	return warehouse.Fault(code, quoted(refusal), remedy)
+	return cloud.Fault(code, quoted(refusal), remedy)
 }

@@ -10,14 +10,14 @@ import (
 
 	"decant/connectors"
 	"decant/connectors/arrowrows"
+	"decant/connectors/internal/cloud"
 	"decant/connectors/internal/sqltext"
-	"decant/connectors/internal/warehouse"
 	"decant/problem"
 )
 
 // selectAll returns the statement that gives a selection's rows. A query is always nested, where only a SELECT can stand.
 func selectAll(selection connectors.Selection) (string, error) {
-	if err := warehouse.CheckSelection(selection); err != nil {
+	if err := cloud.CheckSelection(selection); err != nil {
 		return "", err
 	}
 	if selection.Query != "" {
@@ -67,7 +67,7 @@ func (e *explorer) Describe(ctx context.Context, selection connectors.Selection)
 }
 
 func (e *explorer) Sample(ctx context.Context, selection connectors.Selection) (connectors.Sample, error) {
-	rows, err := e.first(ctx, selection, warehouse.SampleRows)
+	rows, err := e.first(ctx, selection, cloud.SampleRows)
 	return connectors.Sample{Rows: rows}, err
 }
 

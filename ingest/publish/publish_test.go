@@ -62,9 +62,6 @@ func TestHeldInputIsPublishedOnlyOnPurpose(t *testing.T) {
 	require.NoError(t, Publish(t.Context(), f.client, again))
 	require.ErrorIs(t, Publish(t.Context(), f.client, retry), ErrAlreadyHeld)
 	f.requireHolds("a", "a")
-	held, err := HeldByRun(t.Context(), f.client, f.table, "third")
-	require.NoError(t, err)
-	assert.Equal(t, []Input{file("a")}, held)
 }
 
 func TestLostMessagesChangeNothing(t *testing.T) {

@@ -11,16 +11,6 @@ import (
 
 // Held returns the inputs of the segments that queries see, by name, each with its rows added up.
 func Held(ctx context.Context, client *pinot.Client, table string) ([]Input, error) {
-	return held(ctx, client, table, func(Provenance) bool { return true })
-}
-
-// HeldByRun is Held for the segments that one run published. It tells a run that loads its inputs again on purpose
-// whether it has already done so.
-func HeldByRun(ctx context.Context, client *pinot.Client, table, run string) ([]Input, error) {
-	return held(ctx, client, table, func(p Provenance) bool { return p.Run == run })
-}
-
-func held(ctx context.Context, client *pinot.Client, table string, counts func(Provenance) bool) ([]Input, error) {
 	view, err := newSurveyor(client, table).survey(ctx)
 	if err != nil {
 		return nil, err
@@ -28,10 +18,8 @@ func held(ctx context.Context, client *pinot.Client, table string, counts func(P
 	type identity struct{ name, fingerprint string }
 	totals := map[identity]int64{}
 	for _, segment := range view.visible {
-		if counts(segment.Provenance) {
-			for _, input := range segment.Inputs {
-				totals[identity{input.Name, input.Fingerprint}] += input.Rows
-			}
+		for _, input := range segment.Inputs {
+			totals[identity{input.Name, input.Fingerprint}] += input.Rows
 		}
 	}
 	inputs := make([]Input, 0, len(totals))

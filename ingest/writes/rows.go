@@ -65,16 +65,8 @@ type Rows struct {
 func NewRows(spec dataset.Spec, now time.Time) (*Rows, error) {
 	mapper, err := mapping.New(spec, now)
 	r := &Rows{Reply: Reply{Rejects: []Reject{}, NewFields: []string{}, Warnings: []string{}}, spec: spec, mapper: mapper, columns: spec.Mapping.Stored()}
-	r.vectors = emptyVectors(r.columns)
+	r.vectors = dataset.EmptyVectors(r.columns)
 	return r, err
-}
-
-func emptyVectors(columns []dataset.Column) []batch.Vector {
-	vectors := make([]batch.Vector, len(columns))
-	for i, column := range columns {
-		vectors[i].Reset(column.Type, column.MultiValue)
-	}
-	return vectors
 }
 
 // Add maps records, and changes them on the way. Past MaxRejects or MaxValueBytes it fails.

@@ -82,7 +82,7 @@ func (s Segment) upload(ctx context.Context, client *pinot.Client, tempDir strin
 
 func (s Segment) write(file *os.File) error {
 	columns := s.Spec.Mapping.Stored()
-	vectors := emptyVectors(columns)
+	vectors := dataset.EmptyVectors(columns)
 	for _, pack := range s.Packs {
 		if err := unpack(pack, columns, vectors); err != nil {
 			return err

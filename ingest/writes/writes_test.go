@@ -31,7 +31,7 @@ func read(t testing.TB, spec dataset.Spec, mediaType, text string) (*Rows, error
 // stored returns the rows that packs hold, each with its cells joined by bars.
 func stored(t testing.TB, spec dataset.Spec, writes ...*Rows) []string {
 	columns := spec.Mapping.Stored()
-	vectors := emptyVectors(columns)
+	vectors := dataset.EmptyVectors(columns)
 	for _, rows := range writes {
 		pack, _, err := rows.Pack()
 		require.NoError(t, err)
@@ -161,7 +161,7 @@ func TestPacksGiveBackTheirRowsUnderALaterSpec(t *testing.T) {
 	later.Mapping.Columns[0].Type = batch.Long
 	pack, _, err := writes[0].Pack()
 	require.NoError(t, err)
-	assert.ErrorContains(t, unpack(pack, later.Mapping.Columns, emptyVectors(later.Mapping.Columns)), "column page as STRING")
+	assert.ErrorContains(t, unpack(pack, later.Mapping.Columns, dataset.EmptyVectors(later.Mapping.Columns)), "column page as STRING")
 }
 
 func FuzzRead(f *testing.F) {

@@ -15,7 +15,7 @@ import (
 	"cloud.google.com/go/auth/credentials"
 
 	"decant/connectors"
-	"decant/connectors/internal/warehouse"
+	"decant/connectors/internal/cloud"
 	"decant/problem"
 )
 
@@ -102,7 +102,7 @@ func ambientIdentity(env connectors.Environment, scope string, client *http.Clie
 	}
 	// Whoever writes a connection could otherwise collect the server's token.
 	for _, endpoint := range endpoints {
-		if !strings.HasSuffix(endpoint.Hostname(), ".googleapis.com") && !warehouse.IsLoopback(endpoint) {
+		if !strings.HasSuffix(endpoint.Hostname(), ".googleapis.com") && !cloud.IsLoopback(endpoint) {
 			return nil, problem.New(problem.Invalid, "The server's own identity is sent only to addresses under googleapis.com. Change the endpoints, or use a service-account key.").At(connectors.Field("endpoint"))
 		}
 	}
@@ -140,16 +140,16 @@ func (i *Identity) Authorization(ctx context.Context) (string, error) {
 func signInFault(err error) error {
 	refusal, answered := errors.AsType[*auth.Error](err)
 	if !answered || refusal.Response == nil {
-		return warehouse.Unreachable("Google's sign-in service", err)
+		return cloud.Unreachable("Google's sign-in service", err)
 	}
 	if connectors.PassingStatus(refusal.Response.StatusCode) {
-		return warehouse.Fault(problem.Unavailable, "Google's sign-in service answered "+refusal.Response.Status, "Try again in a minute.")
+		return cloud.Fault(problem.Unavailable, "Google's sign-in service answered "+refusal.Response.Status, "Try again in a minute.")
 	}
 	body := struct {
 		Description string `json:"error_description"`
 	}{refusal.Response.Status}
 	_ = json.Unmarshal(refusal.Body, &body) // Without a description, the status stands.
-	return warehouse.Fault(problem.Unauthorized, "Google refused the credential: "+body.Description,
+	return cloud.Fault(problem.Unauthorized, "Google refused the credential: "+body.Description,
 		"Check that the key and its account are still enabled and that the server's clock is right, or enter a new key.")
 }
 

@@ -1,5 +1,5 @@
-// Package warehouse holds the limits and the messages that the warehouse connectors share.
-package warehouse
+// Package cloud holds the limits, checks and messages that the connectors of hosted services share.
+package cloud
 
 import (
 	"crypto/tls"
