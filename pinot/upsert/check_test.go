@@ -349,6 +349,25 @@ func TestExactCheckResumesWhateverHappens(t *testing.T) {
 	}
 }
 
+func TestAnExactCheckReportsOnlyADifferenceThatOutlastsItsPause(t *testing.T) {
+	for heals, verdict := range map[bool]upsert.Verdict{true: upsert.Consistent, false: upsert.Diverged} {
+		mock := upserttest.NewMock(t, 2)
+		segment := mock.Seal(0, held{Live: ids{1, 2}}, held{Live: ids{1}})
+		mock.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+			if heals && strings.HasSuffix(r.URL.Path, "/resumeConsumption") {
+				mock.Change(func() { mock.Servers[0].Copies[segment].Live = ids{1} })
+			}
+			return false
+		}
+		report, err := upsert.CheckExactly(t.Context(), mock.Client(t), upserttest.Table, &memoryGuard{}, hasty)
+		require.NoError(t, err)
+		assert.Equal(t, verdict, report.Verdict)
+		assert.Equal(t, !heals, report.Exact)
+		assert.Equal(t, heals, strings.Contains(strings.Join(report.Warnings, " "), "differed while the table was paused"))
+		assert.False(t, mock.IsPaused())
+	}
+}
+
 func manySegments(t testing.TB, count int, diagnostics bool) *upserttest.Mock {
 	mock, random := upserttest.NewMock(t, 3), rand.New(rand.NewPCG(1, 2))
 	for i := range count {

@@ -28,7 +28,7 @@ type Guard interface {
 
 // CheckExactly is Check with consumption paused, which seals the consuming segments and leaves no replica behind.
 // It resumes the table whatever happens, unless that was paused already.
-func CheckExactly(ctx context.Context, client *pinot.Client, name string, guard Guard, options Options) (report *Report, err error) {
+func CheckExactly(ctx context.Context, client *pinot.Client, name string, guard Guard, options Options) (*Report, error) {
 	options = options.withDefaults()
 	table, err := client.UpsertTable(ctx, name)
 	if err != nil {
@@ -38,7 +38,27 @@ func CheckExactly(ctx context.Context, client *pinot.Client, name string, guard 
 	if err != nil {
 		return nil, err
 	}
-	if !before.Paused {
+	report, err := checkPaused(ctx, client, table, before.Paused, guard, options)
+	if err != nil || report.Verdict != Diverged {
+		return report, err
+	}
+	// A replica that had read past the offset at which the pause was committed drops those rows. The older rows that they
+	// replaced stay invalid there until it reads them again, so the pause itself can make a difference.
+	if before.Paused {
+		report.warn("A pause can itself make replicas differ until the table is resumed. Check again then.")
+		return report, nil
+	}
+	options.Progress("Looking whether the difference outlasts the pause.")
+	resumed, err := Check(ctx, client, table.Name, options)
+	if err != nil || resumed.Verdict == Diverged {
+		return report, err
+	}
+	resumed.warn("The replicas differed while the table was paused, which a pause can itself cause. This is an ordinary check, made after it was resumed.")
+	return resumed, nil
+}
+
+func checkPaused(ctx context.Context, client *pinot.Client, table pinot.UpsertTable, wasPaused bool, guard Guard, options Options) (report *Report, err error) {
+	if !wasPaused {
 		if err := guard.Arm(ctx); err != nil {
 			return nil, err
 		}
@@ -72,7 +92,7 @@ func CheckExactly(ctx context.Context, client *pinot.Client, name string, guard 
 	}
 	if report.Exact = after.Paused && len(report.Consuming) == 0; !report.Exact {
 		report.warn("Someone resumed the table during the check, so it counts as an ordinary one.")
-	} else if before.Paused {
+	} else if wasPaused {
 		report.warn("The table was paused before the check, and stays paused.")
 	}
 	return report, nil
