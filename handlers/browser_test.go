@@ -174,14 +174,36 @@ func (b *browser) hasFocus(selector string) bool {
 	return evaluate[bool](b, "document.activeElement === "+element(selector))
 }
 
+// aimAt returns the middle of an element's first line, or nothing if it has gone. It leaves clickMissed(), which tells
+// whether the page replaced or moved the element before the click, as one that polls can.
+const aimAt = `((find) => {
+	const aimed = find();
+	aimed?.scrollIntoView({block: "center"});
+	const r = aimed?.getClientRects()[0];
+	if (!r) return [];
+	let hit = false;
+	document.addEventListener("click", (event) => { hit ||= aimed.contains(event.target) || find()?.contains(event.target); }, true);
+	window.clickMissed = () => !hit && (!aimed.isConnected || aimed.getClientRects()[0]?.y !== r.y);
+	return [r.x + r.width / 2, r.y + r.height / 2];
+})`
+
 // clickOn clicks, once it shows, the element that a script finds.
 func (b *browser) clickOn(script string) {
 	b.t.Helper()
-	b.until(script + "?.checkVisibility()")
-	centre := evaluate[[]float64](b, `((e) => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect();
-		return [r.x + r.width / 2, r.y + r.height / 2]; })(`+script+`)`)
 	b.clicks++
-	b.do(chromedp.MouseClickXY(centre[0], centre[1]))
+	for range 5 {
+		b.until(script + "?.checkVisibility()")
+		point := evaluate[[]float64](b, aimAt+"(() => "+script+")")
+		if len(point) == 0 {
+			continue
+		}
+		b.do(chromedp.MouseClickXY(point[0], point[1]))
+		// A click that leads to another page takes the function with it.
+		if missed, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("window.clickMissed?.() ?? false")); err != nil || !missed {
+			return
+		}
+	}
+	b.t.Fatalf("never still enough to click: %s", script)
 }
 
 func (b *browser) click(selector string) { b.t.Helper(); b.clickOn(element(selector)) }

@@ -142,7 +142,7 @@ func TestProtobufRowsEqualThePreview(t *testing.T) {
 	const draft = `{"stream": {"descriptor_file": %q, "format": {"encoding": "protobuf", "schema": %q}}}`
 	f.preview(fmt.Sprintf(draft, "", schema))
 	_, err := f.Review(t.Context())
-	requireFault(t, err, "stream.descriptor_file", "protoc")
+	requireFault(t, err, "stream.descriptor_file", "that Decant compiles")
 
 	compiled, err := protobuf.Compile(t.Context(), schema, nil)
 	require.NoError(t, err)
