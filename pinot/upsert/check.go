@@ -135,6 +135,9 @@ func (c *checker) compare(ctx context.Context, sealed []placed) ([]Segment, erro
 	if segments, err = c.withoutDeleted(ctx, segments); err != nil {
 		return nil, err
 	}
+	if err := c.acquitEmpty(ctx, segments); err != nil {
+		return nil, err
+	}
 	arrange(segments)
 	return segments, c.explain(ctx, segments)
 }

@@ -167,3 +167,13 @@ func TestRealKeyInTwoPartitionsAndATopicThatGrows(t *testing.T) {
 	after := checkReal(t, table, upsert.Options{KnownPartitions: before.Partitions})
 	assert.Contains(t, after.Warnings[0], "has grown from 2 to 4")
 }
+
+func TestRealExactCheckOfAQuietPartition(t *testing.T) {
+	t.Parallel()
+	table := upserttest.NewReal(t, 2, 1000)
+	table.Send(t, 0, "a", "b", "a")
+	report, err := upsert.CheckExactly(t.Context(), table.Client, table.Table, &memoryGuard{}, upsert.Options{CatchUp: patience})
+	require.NoError(t, err)
+	assert.Len(t, report.Segments, 2, "the pause seals an empty segment too")
+	assert.Equal(t, upsert.Consistent, report.Verdict, report.Reason)
+}
