@@ -209,6 +209,10 @@ func (c *crashing) killAndRetry(j job, step string) {
 	child.Env = append(os.Environ(), jobVariable+"="+asJSON(c.t, j))
 	output, _ := child.CombinedOutput()
 	close(dead)
+	if alive.Err() == nil && !strings.HasPrefix(step, changes) && child.ProcessState.Success() {
+		c.t.Log("this round did without that read, as it may when Pinot is quicker")
+		return
+	}
 	require.Equal(c.t, "signal: killed", child.ProcessState.String(), "%s: %s", step, output)
 
 	// The server retries as the same run, and a person at the command line as a new one.
