@@ -89,7 +89,11 @@ func (c *Client) DeleteRealtimeTable(ctx context.Context, name string, waiting f
 		return err
 	}
 	query := url.Values{"type": {strings.ToLower(Realtime)}, "ignoreActiveTasks": {"true"}}
-	if err := c.askToDelete(ctx, name, query); err != nil {
+	capabilities, err := c.Capabilities(ctx)
+	if err == nil && (halves.Realtime != nil || !capabilities.LosesBrokerUpdates) {
+		err = c.askToDelete(ctx, name, query)
+	}
+	if err != nil {
 		return err
 	}
 	if err := c.awaitRealtimeGone(ctx, name, waiting); err != nil || halves.Offline != nil {

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"testing"
@@ -29,7 +30,7 @@ func TableName(t testing.TB) string {
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 		defer cancel()
-		for _, route := range []string{"/tables/" + name, "/schemas/" + name} {
+		for _, route := range append(halvesOf(ctx, cluster, name), "/schemas/"+name) {
 			status, body, err := send(ctx, http.MethodDelete, cluster.Controller+route)
 			if err != nil || status != http.StatusOK && status != http.StatusNotFound {
 				t.Logf("could not drop %s: status %d, %s, %v", route, status, body, err)
@@ -37,6 +38,19 @@ func TableName(t testing.TB) string {
 		}
 	})
 	return name
+}
+
+// halvesOf returns the route of each half that a table has. Deleting one that is absent disturbs other tables on Pinot 1.5.
+func halvesOf(ctx context.Context, cluster Cluster, name string) (routes []string) {
+	_, body, _ := send(ctx, http.MethodGet, cluster.Controller+"/tables/"+name) // Without an answer there is nothing to drop.
+	var halves map[string]json.RawMessage
+	_ = json.Unmarshal(body, &halves)
+	for _, half := range []string{"OFFLINE", "REALTIME"} {
+		if halves[half] != nil {
+			routes = append(routes, "/tables/"+name+"?type="+half)
+		}
+	}
+	return routes
 }
 
 func send(ctx context.Context, method, url string) (status int, body []byte, err error) {
