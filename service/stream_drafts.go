@@ -16,6 +16,7 @@ import (
 	"decant/pinot"
 	"decant/problem"
 	"decant/store"
+	"decant/stream"
 )
 
 // StreamRun creates a stream's table and sees it start consuming.
@@ -60,20 +61,25 @@ func (s *Service) previewStream(ctx context.Context, draft Draft, connection Con
 			return Preview{}, dataset.NotSubscribed()
 		}
 		sample, err := streams.Decode(ctx, source, draft.Spec, kept.messages)
-		preview := Preview{Format: &sample.Format}
 		if err != nil {
-			return preview, err
+			return Preview{Format: &sample.Format}, err
 		}
 		release := s.releaseOf(ctx, draft)
-		if err := s.inspecting.Acquire(ctx, 1); err != nil {
-			return preview, err
-		}
-		defer s.inspecting.Release(1)
-		if preview.Report, err = sample.Preview(ctx, draft.Spec, release, options); err == nil {
-			preview.Problems = preview.Report.Problems
-		}
-		return preview, err
+		return s.inspectMessages(ctx, &sample.Format, func() (*ingest.Report, error) { return sample.Preview(ctx, draft.Spec, release, options) })
 	})
+}
+
+// inspectMessages makes the preview of decoded messages, once it has its turn among the inspections.
+func (s *Service) inspectMessages(ctx context.Context, format *stream.Format, inspect func() (*ingest.Report, error)) (preview Preview, err error) {
+	preview.Format = format
+	if err := s.inspecting.Acquire(ctx, 1); err != nil {
+		return preview, err
+	}
+	defer s.inspecting.Release(1)
+	if preview.Report, err = inspect(); err == nil {
+		preview.Problems = preview.Report.Problems
+	}
+	return preview, err
 }
 
 // releaseOf assumes a current release while the draft's cluster cannot be asked. The review asks again.

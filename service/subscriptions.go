@@ -116,16 +116,8 @@ func (s *Service) previewSubscription(ctx context.Context, source connectors.Mes
 	asStream := spec
 	asStream.Stream.Consumer = "" // A Spec with a format and every column needs no message, whoever consumes.
 	sample, err := streams.Decode(ctx, source, asStream, messages)
-	preview := Preview{Format: &sample.Format}
 	if err != nil {
-		return preview, err
+		return Preview{Format: &sample.Format}, err
 	}
-	if err := s.inspecting.Acquire(ctx, 1); err != nil {
-		return preview, err
-	}
-	defer s.inspecting.Release(1)
-	if preview.Report, err = sample.PreviewSubscribed(ctx, spec, options); err == nil {
-		preview.Problems = preview.Report.Problems
-	}
-	return preview, err
+	return s.inspectMessages(ctx, &sample.Format, func() (*ingest.Report, error) { return sample.PreviewSubscribed(ctx, spec, options) })
 }
