@@ -125,6 +125,8 @@ func (r *Records) Store(kind Kind, text []byte) Cell {
 func AppendFloat(dst []byte, f float64, bits int) []byte {
 	format := byte('f')
 	switch size := math.Abs(f); {
+	case bits == 64 && size >= 1e-4 && size < 1e11 && math.RoundToEven(size*1e4)/1e4 == size:
+		return appendShortFloat(dst, f)
 	case math.IsInf(f, 1):
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
@@ -133,4 +135,23 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 		format = 'e'
 	}
 	return strconv.AppendFloat(dst, f, format, -1, bits)
+}
+
+// appendShortFloat spells a number of at most 15 digits, 4 of them decimals. No other such decimal gives the same
+// float64, so there is no shorter one to search for.
+func appendShortFloat(dst []byte, f float64) []byte {
+	if f < 0 {
+		dst, f = append(dst, '-'), -f
+	}
+	units := uint64(math.RoundToEven(f * 1e4))
+	dst = strconv.AppendUint(dst, units/1e4, 10)
+	part := uint32(units % 1e4)
+	dst = append(dst, '.', '0'+byte(part/1000), '0'+byte(part/100%10), '0'+byte(part/10%10), '0'+byte(part%10))
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	if part == 0 {
+		return dst[:len(dst)-1]
+	}
+	return dst
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
@@ -31,7 +30,7 @@ func (c *codecs) expand(codec format.CompressionCodec, dst, stored []byte, size 
 	if codec == format.Uncompressed {
 		return append(dst[:0], stored...), nil
 	}
-	if dst = slices.Grow(dst[:0], size)[:size]; size == 0 {
+	if dst = resize(dst, size); size == 0 {
 		return dst, nil
 	}
 	switch codec {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,33 +23,27 @@ type column struct {
 	maxDefined, maxRepeats byte
 
 	chunk
-	dictionary      values
-	dictionaryKinds []batch.Kind
+	buffers
 	// dictionaryIsShort says that each of its values is valid text of at most a shortWord.
 	dictionaryIsShort bool
 
 	// The current page. Its values are either indexes into the dictionary or in page.
 	entries, entry, value int
-	defined, repeats      []byte
 	indexed               bool
-	indexes               []uint32
-	page                  values
-	buffer                []byte
-	// pageIsInBuffer says that page.data is a part of buffer, and so no room to decode into.
-	pageIsInBuffer bool
 }
 
-// values is a run of values: each of one width, or else between two offsets.
+// values is a run of values: each of one width, or else between two offsets, after a gap.
 type values struct {
 	data    []byte
 	offsets []uint32
+	gap     uint32
 }
 
 func (v *values) at(i, width int) []byte {
 	if width > 0 {
 		return v.data[i*width : (i+1)*width]
 	}
-	return v.data[v.offsets[i]:v.offsets[i+1]]
+	return v.data[v.offsets[i]+v.gap : v.offsets[i+1]]
 }
 
 func newColumn(e *format.SchemaElement, n *node) (*column, error) {
@@ -123,7 +118,7 @@ func (c *column) appendFlat(out *batch.Records, field, rows int) (valid bool) {
 		run := min(rows, c.entries-c.entry)
 		if c.indexed && c.dictionaryIsShort {
 			c.appendShortWords(out, field, run)
-		} else {
+		} else if !c.appendStretch(out, field, run) {
 			valid = c.appendRun(out, field, run) && valid
 		}
 		rows -= run
@@ -149,6 +144,39 @@ func (c *column) appendRun(out *batch.Records, field, rows int) (valid bool) {
 	}
 	out.Data, out.Columns[field] = data, cells
 	return c.kind != batch.StringCell || whole && utf8.Valid(data[first:])
+}
+
+// appendStretch is appendRun for plain strings. It copies them in one piece, with the lengths that stand between
+// them. It declines unless they are UTF-8 and so short that each length is ASCII, which lets one check do for all.
+func (c *column) appendStretch(out *batch.Records, field, rows int) bool {
+	if c.indexed || c.page.gap == 0 || c.kind != batch.StringCell || c.spell != nil || c.document {
+		return false
+	}
+	count := rows
+	if c.maxDefined > 0 {
+		count = bytes.Count(c.defined[c.entry:c.entry+rows], []byte{c.maxDefined})
+	}
+	offsets := c.page.offsets[c.value : c.value+count+1]
+	stretch := c.page.data[offsets[0]:offsets[count]]
+	if len(out.Data)+len(stretch) > source.MaxBlockBytes {
+		return false
+	}
+	cells, shift, next := out.Columns[field], len(out.Data)-int(offsets[0]), 0
+	var sizes int
+	for entry := c.entry; entry < c.entry+rows; entry++ {
+		if count < rows && c.defined[entry] != c.maxDefined {
+			cells = append(cells, batch.Cell{})
+			continue
+		}
+		start, end := shift+int(offsets[next]+lengthSize), shift+int(offsets[next+1])
+		cells, sizes, next = append(cells, batch.NewCell(batch.StringCell, start, end)), sizes|(end-start), next+1
+	}
+	if sizes >= utf8.RuneSelf || !utf8.Valid(stretch) {
+		return false
+	}
+	c.entry, c.value = c.entry+rows, c.value+count
+	out.Data, out.Columns[field] = append(out.Data, stretch...), cells
+	return true
 }
 
 // shortWord is the size of the longest value in a short dictionary, whose data has as much room after its end.

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ func (c *column) decodeValues(encoding format.Encoding, data []byte) (err error)
 	if c.maxDefined > 0 {
 		count = bytes.Count(c.defined, []byte{c.maxDefined})
 	}
+	c.page = values{offsets: c.page.offsets[:0]}
 	c.indexed = encoding == format.PlainDictionary || encoding == format.RLEDictionary //nolint:staticcheck // files still use the old name
 	switch {
 	case count == 0:
@@ -37,7 +39,8 @@ func (c *column) decodeValues(encoding format.Encoding, data []byte) (err error)
 		}
 		return err
 	case encoding == format.RLE && c.physical == format.Boolean:
-		c.page.data, err = decodeRuns(c.page.data, data[min(4, len(data)):], 1, count)
+		c.decoded, err = decodeRuns(c.decoded, data[min(4, len(data)):], 1, count)
+		c.page.data = c.decoded
 		return err
 	case encoding == format.ByteStreamSplit && c.width > 0:
 		return c.decodeSplit(data, count)
@@ -49,32 +52,37 @@ func (c *column) decodeValues(encoding format.Encoding, data []byte) (err error)
 	return problem.New(problem.BadInput, "it uses the Parquet encoding %s, which Decant does not read. Write it with the default encodings.", encoding)
 }
 
-// decodePlain leaves the values where they are, since a page can be large, and closes the gaps of their lengths.
+// lengthSize is that of the length before a plain byte array.
+const lengthSize = 4
+
+// decodePlain leaves the values where they are, since a page can be large.
 func (c *column) decodePlain(data []byte, count int) error {
-	page := &c.page
+	c.page = values{data: data, offsets: c.page.offsets[:0]}
 	switch {
 	case count < 0 || count > 8*len(data):
 		return errShortPage
 	case c.physical == format.Boolean:
-		page.data = page.data[:0]
+		c.decoded = resize(c.decoded, count)
+		for i := range c.decoded {
+			c.decoded[i] = data[i/8] >> (i % 8) & 1
+		}
+		c.page.data = c.decoded
+	case count*cmp.Or(c.width, lengthSize) > len(data):
+		return errShortPage
+	case c.width == 0:
+		offsets, end := resize(c.page.offsets, count+1), 0
 		for i := range count {
-			page.data = append(page.data, data[i/8]>>(i%8)&1)
-		}
-	case c.width > 0:
-		if count*c.width > len(data) {
-			return errShortPage
-		}
-		page.data, c.pageIsInBuffer = data[:count*c.width], true
-	default:
-		page.data, page.offsets, c.pageIsInBuffer = data[:0], append(page.offsets[:0], 0), true
-		for range count {
-			if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
+			if len(data)-end < lengthSize {
 				return errShortPage
 			}
-			end := 4 + int(binary.LittleEndian.Uint32(data))
-			page.data, data = append(page.data, data[4:end]...), data[end:]
-			page.offsets = append(page.offsets, uint32(len(page.data)))
+			offsets[i] = uint32(end)
+			end += lengthSize + int(binary.LittleEndian.Uint32(data[end:]))
 		}
+		if end > len(data) {
+			return errShortPage
+		}
+		offsets[count] = uint32(end)
+		c.page.offsets, c.page.gap = offsets, lengthSize
 	}
 	return nil
 }
@@ -83,12 +91,13 @@ func (c *column) decodeSplit(data []byte, count int) error {
 	if len(data) != count*c.width {
 		return errShortPage
 	}
-	c.page.data = slices.Grow(c.page.data[:0], len(data))[:len(data)]
+	c.decoded = resize(c.decoded, len(data))
 	for stream := range c.width {
 		for i, b := range data[stream*count : (stream+1)*count] {
-			c.page.data[i*c.width+stream] = b
+			c.decoded[i*c.width+stream] = b
 		}
 	}
+	c.page.data = c.decoded
 	return nil
 }
 
@@ -148,9 +157,10 @@ func (c *column) decodeDeltaIntegers(data []byte, count int) error {
 	if err != nil {
 		return err
 	}
-	if c.page.data, err = binary.Append(c.page.data[:0], binary.LittleEndian, decoded); err == nil && len(c.page.data) != count*c.width {
+	if c.decoded, err = binary.Append(c.decoded[:0], binary.LittleEndian, decoded); err == nil && len(c.decoded) != count*c.width {
 		return errShortPage
 	}
+	c.page.data = c.decoded
 	return err
 }
 
@@ -167,7 +177,7 @@ func (c *column) decodeDeltaBytes(encoding format.Encoding, data []byte, count i
 	if err != nil {
 		return err
 	}
-	page, previous := values{data: c.page.data[:0], offsets: append(c.page.offsets[:0], 0)}, 0
+	page, previous := values{data: c.decoded[:0], offsets: append(c.page.offsets[:0], 0)}, 0
 	for i, length := range lengths {
 		start, prefix := len(page.data), 0
 		if shared != nil {
@@ -182,7 +192,7 @@ func (c *column) decodeDeltaBytes(encoding format.Encoding, data []byte, count i
 		page.data = append(append(page.data, page.data[previous:previous+prefix]...), data[:length]...)
 		page.offsets, data, previous = append(page.offsets, uint32(len(page.data))), data[length:], start
 	}
-	c.page = page
+	c.page, c.decoded = page, page.data
 	return c.meter.Expand(len(page.data) / 8)
 }
 
@@ -221,7 +231,7 @@ func decodeRuns[T byte | uint32](dst []T, data []byte, width, count int) ([]T, e
 	if width > 32 {
 		return nil, fmt.Errorf("values are packed in %d bits", width)
 	}
-	dst = slices.Grow(dst[:0], count)[:count]
+	dst = resize(dst, count)
 	for rest := dst; len(rest) > 0; {
 		header, n := binary.Uvarint(data)
 		if n <= 0 || header < 2 || header >= 1<<32 {
@@ -246,14 +256,23 @@ func decodeRuns[T byte | uint32](dst []T, data []byte, width, count int) ([]T, e
 		if (len(run)*width+7)/8 > len(data) {
 			return nil, errShortPage
 		}
-		var held uint64
-		for i, next, heldBits := 0, 0, 0; i < len(run); i++ {
-			for ; heldBits < width; heldBits, next = heldBits+8, next+1 {
-				held |= uint64(data[next]) << heldBits
-			}
-			run[i], held, heldBits = T(held&(1<<width-1)), held>>width, heldBits-width
-		}
+		unpack(run, data, width)
 		rest, data = rest[len(run):], data[min(length*width, len(data)):]
 	}
 	return dst, nil
+}
+
+// unpack fills run with values of so many bits each, lowest bit first, which data holds.
+func unpack[T byte | uint32](run []T, data []byte, width int) {
+	mask := uint64(1)<<width - 1
+	for i := range run {
+		bit := i * width
+		rest := data[bit>>3:]
+		if len(rest) < 8 {
+			var padded [8]byte
+			copy(padded[:], rest)
+			rest = padded[:]
+		}
+		run[i] = T(binary.LittleEndian.Uint64(rest) >> (bit & 7) & mask)
+	}
 }

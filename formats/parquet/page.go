@@ -71,7 +71,7 @@ func (c *column) nextPage() (*format.PageHeader, []byte, error) {
 	case max(size, int(header.UncompressedPageSize)) > source.MaxBlockBytes:
 		return nil, nil, source.BlockTooLarge("a Parquet page", smallerPages)
 	}
-	c.compressed = slices.Grow(c.compressed[:0], size)[:size]
+	c.compressed = resize(c.compressed, size)
 	if _, err := io.ReadFull(c.headers, c.compressed); err != nil {
 		return nil, nil, err
 	}
@@ -85,9 +85,6 @@ func (c *column) readPage() error {
 	header, stored, err := c.nextPage()
 	if err != nil {
 		return err
-	}
-	if c.pageIsInBuffer {
-		c.page.data, c.pageIsInBuffer = nil, false
 	}
 	size := int(header.UncompressedPageSize)
 	switch {
@@ -112,7 +109,7 @@ func (c *column) readDictionary(count int) error {
 		return err
 	}
 	d := values{data: c.dictionary.data[:0], offsets: append(c.dictionary.offsets[:0], 0)}
-	c.dictionaryKinds = slices.Grow(c.dictionaryKinds[:0], count)[:count]
+	c.dictionaryKinds = resize(c.dictionaryKinds, count)
 	c.dictionaryIsShort = true
 	for i := range count {
 		if d.data, c.dictionaryKinds[i] = c.append(d.data, c.page.at(i, c.width)); len(d.data)+4*i > source.MaxBlockBytes {

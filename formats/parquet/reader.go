@@ -75,6 +75,7 @@ func NewReader(file source.File, meter *source.Meter) (_ source.Reader, err erro
 	if builder.variants {
 		r.info.Warn("VARIANT values are read as their stored parts, in hex. Cast them to JSON when you export the file.")
 	}
+	r.borrowBuffers()
 	return r, r.checkGroups(meta.NumRows)
 }
 
@@ -159,6 +160,7 @@ func (r *Reader) Info() source.Info { return r.info.Clone() }
 // Close implements source.Reader.
 func (r *Reader) Close() error {
 	r.pages.codecs.close()
+	r.giveBackBuffers()
 	return nil
 }
 

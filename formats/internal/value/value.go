@@ -78,11 +78,40 @@ func Timestamp(dst []byte, n int64, unit time.Duration, instant bool) []byte {
 
 // Time appends t in UTC, with Z if it is an instant.
 func Time(dst []byte, t time.Time, instant bool) []byte {
-	dst = t.UTC().AppendFormat(dst, time.RFC3339Nano)
+	dst = appendRFC3339(dst, t.UTC())
 	if !instant {
 		return dst[:len(dst)-1]
 	}
 	return dst
+}
+
+// appendRFC3339 gives what AppendFormat would for a time in UTC, in a third of the time.
+func appendRFC3339(dst []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	if year < 0 || year > 9999 || t.Nanosecond()%1e6 != 0 {
+		return t.AppendFormat(dst, time.RFC3339Nano)
+	}
+	hour, minute, second := t.Clock()
+	millis := t.Nanosecond() / 1e6
+	dst = append(dst, "0000-00-00T00:00:00.000"...)
+	text := (*[23]byte)(dst[len(dst)-23:])
+	put := func(at, pair int) { text[at], text[at+1] = '0'+byte(pair)/10, '0'+byte(pair)%10 }
+	put(0, year/100)
+	put(2, year%100)
+	put(5, int(month))
+	put(8, day)
+	put(11, hour)
+	put(14, minute)
+	put(17, second)
+	put(20, millis/10)
+	text[22] += byte(millis % 10)
+	if millis == 0 {
+		return append(dst[:len(dst)-len(".000")], 'Z')
+	}
+	for dst[len(dst)-1] == '0' {
+		dst = dst[:len(dst)-1]
+	}
+	return append(dst, 'Z')
 }
 
 // Clock appends a time of day or an elapsed time as 15:04:05.999999999. The hours may pass 23.
