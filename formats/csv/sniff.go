@@ -180,6 +180,9 @@ func syntaxCandidates(s sample, delimiter string, options Options) []syntax {
 }
 
 func opensFields(text []byte, delimiter string, quote byte) bool {
+	if bytes.IndexByte(text, quote) < 0 { // far quicker than looking at each delimiter
+		return false
+	}
 	return hasLineStarting(text, quote) || delimiter != "" &&
 		(bytes.Contains(text, append([]byte(delimiter), quote)) || bytes.Contains(text, append([]byte(delimiter), ' ', quote)))
 }

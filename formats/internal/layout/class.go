@@ -1,6 +1,9 @@
 package layout
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // Class is what a cell looks like. It is evidence about a table's layout, not the column's type.
 type Class uint8
@@ -139,15 +142,31 @@ func isTime(s string) bool {
 		dateMarks == 1 && numbers == 2 && len(s) == 7 && s[4] == '-'
 }
 
+// timeWords has the words that a time may hold, in lower case, and says which of them start a month's name.
+var timeWords = func() map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsSeq("t z am pm utc gmt cet cest est edt pst pdt st nd rd th mon tue wed thu fri sat sun") {
+		words[word] = false
+	}
+	for month := time.January; month <= time.December; month++ {
+		for name := strings.ToLower(month.String()); len(name) >= 3; name = name[:len(name)-1] {
+			words[name] = true
+		}
+	}
+	return words
+}()
+
+// timeWord takes ASCII letters.
 func timeWord(word string) (month, known bool) {
-	if len(word) > 9 {
+	var lower [len("september")]byte
+	if len(word) > len(lower) {
 		return false, false
 	}
-	const months = " january february march april may june july august september october november december"
-	if word = strings.ToLower(word); len(word) >= 3 && strings.Contains(months, " "+word) {
-		return true, true
+	for i := range len(word) {
+		lower[i] = word[i] | 0x20
 	}
-	return false, isOneOf(word, "t z am pm utc gmt cet cest est edt pst pdt st nd rd th mon tue wed thu fri sat sun")
+	month, known = timeWords[string(lower[:len(word)])]
+	return month, known
 }
 
 func isToken(s string) bool {

@@ -77,8 +77,9 @@ func (c column) class() Class {
 
 // shape reduces text to its pattern: "SKU-00123" and "AB-7" both give "A-9".
 func shape(text string) string {
-	var pattern []byte
-	for i := range min(len(text), 40) {
+	const longest = 40
+	pattern := make([]byte, 0, longest)
+	for i := range min(len(text), longest) {
 		c := text[i]
 		switch {
 		case isDigit(c):
@@ -103,7 +104,7 @@ func isYear(cell string) bool {
 // of them, and zero when nothing tells.
 func headerEvidence(row Row, body []Row) float64 {
 	body = body[:min(len(body), bodyRows)]
-	var rows []Row
+	rows := make([]Row, 0, len(body))
 	copies := 0
 	for _, other := range body {
 		switch {

@@ -65,11 +65,16 @@ func (in *Input) Unread(data []byte) {
 	}
 }
 
-// Peek returns a copy of the next size bytes without consuming them.
+// Peek returns the next size bytes without consuming them. They are valid until the next Unread.
 func (in *Input) Peek(size int) (data []byte, atEnd bool, err error) {
-	data, atEnd, err = in.Fill(nil, size)
-	in.Unread(data)
-	return data, atEnd, err
+	held := in.held[in.next:]
+	if len(held) >= size {
+		return held[:size:size], false, nil
+	}
+	in.next = len(in.held)
+	data, atEnd, err = in.Fill(slices.Clip(held), size)
+	in.held, in.next = data, 0
+	return slices.Clip(data), atEnd, err
 }
 
 // NextWindow returns how much to read when size bytes held no whole record: twice that, up to just past the limit.
