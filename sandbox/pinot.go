@@ -32,6 +32,11 @@ type PinotOptions struct {
 	Servers int
 	// Progress, if set, receives lines for a person to read.
 	Progress io.Writer
+
+	// Settings are added to each part's own, and win over them. Their values are in Java's properties format.
+	Settings map[string]string
+	// JVMOptions are added to the cluster's own.
+	JVMOptions []string
 }
 
 // Pinot is a running cluster: ZooKeeper, a controller, a broker, servers and a minion in one JVM.
@@ -43,9 +48,9 @@ type Pinot struct {
 
 // StartPinot returns once the cluster can take tables and queries. ctx bounds the start only; call Stop to end the cluster.
 func StartPinot(ctx context.Context, options PinotOptions) (*Pinot, error) {
-	servers := cmp.Or(options.Servers, 1)
-	if servers < 1 || servers > MaxServers {
-		return nil, problem.New(problem.Invalid, "The local Pinot runs 1 to %d servers, not %d.", MaxServers, servers)
+	options.Servers = cmp.Or(options.Servers, 1)
+	if options.Servers < 1 || options.Servers > MaxServers {
+		return nil, problem.New(problem.Invalid, "The local Pinot runs 1 to %d servers, not %d.", MaxServers, options.Servers)
 	}
 	runtime, err := java.Find(ctx)
 	if err != nil {
@@ -55,7 +60,7 @@ func StartPinot(ctx context.Context, options PinotOptions) (*Pinot, error) {
 	if err != nil {
 		return nil, err
 	}
-	pinot, err := launchPinot(ctx, runtime, dir, servers, options.Progress)
+	pinot, err := launchPinot(ctx, runtime, dir, options)
 	if err != nil {
 		return nil, errors.Join(err, dir.close())
 	}
@@ -71,7 +76,8 @@ func StartPinot(ctx context.Context, options PinotOptions) (*Pinot, error) {
 	return pinot, nil
 }
 
-func launchPinot(ctx context.Context, runtime java.Runtime, dir *folder, servers int, progress io.Writer) (*Pinot, error) {
+func launchPinot(ctx context.Context, runtime java.Runtime, dir *folder, options PinotOptions) (*Pinot, error) {
+	servers, progress := options.Servers, options.Progress
 	program, err := compileLauncher(ctx, runtime, progress)
 	if err != nil {
 		return nil, err
@@ -87,11 +93,11 @@ func launchPinot(ctx context.Context, runtime java.Runtime, dir *folder, servers
 	if err != nil {
 		return nil, err
 	}
-	configs, err := writePinotConfigs(root, ports)
+	configs, err := writePinotConfigs(root, ports, options.Settings)
 	if err != nil {
 		return nil, err
 	}
-	program.Options = pinotJVMOptions(root)
+	program.Options = append(pinotJVMOptions(root), options.JVMOptions...)
 	cmd := program.Command(context.WithoutCancel(ctx), configs...)
 	cmd.Dir = dir.path
 	report(progress, "Starting Pinot on Java %d", runtime.Version)

@@ -49,7 +49,7 @@ func pinotJVMOptions(root string) []string {
 type properties map[string]string
 
 // writePinotConfigs writes a properties file for each part and returns their paths, in starting order.
-func writePinotConfigs(root string, ports pinotPorts) ([]string, error) {
+func writePinotConfigs(root string, ports pinotPorts, settings properties) ([]string, error) {
 	if err := os.RemoveAll(filepath.Join(root, runFolder)); err != nil {
 		return nil, err
 	}
@@ -67,6 +67,7 @@ func writePinotConfigs(root string, ports pinotPorts) ([]string, error) {
 	parts = append(parts, minionConfig(root, ports))
 	paths := make([]string, len(parts))
 	for i, part := range parts {
+		maps.Copy(part, settings)
 		paths[i] = filepath.Join(root, runFolder, fmt.Sprintf("%d-%s.properties", i, part["role"]))
 		if err := os.WriteFile(paths[i], part.encode(), 0o600); err != nil {
 			return nil, err

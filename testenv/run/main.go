@@ -23,6 +23,23 @@ import (
 	"decant/testenv/securekafka"
 )
 
+// sharedPinot is set up so that no test's outcome depends on when it runs, or on what runs beside it.
+var sharedPinot = sandbox.PinotOptions{
+	Servers: 2, Progress: os.Stderr,
+	Settings: map[string]string{
+		// These first run at a random moment, minutes after the start, and would delete segments and restart consumers
+		// under some test. A test that needs one starts it for its own table.
+		"controller.retentionManager.initialDelayInSeconds":            "86400",
+		"controller.realtime.segment.validation.initialDelayInSeconds": "86400",
+		// The usual 10 s can pass on a busy machine. The client waits for 30.
+		"pinot.broker.timeoutMs": "25000",
+		// A query reads a server's segments in turn, however many cores Pinot counts.
+		"pinot.server.query.executor.max.execution.threads": "1",
+	},
+	// Pinot 0.11 serves HTTP with two threads a core, and a few requests that wait would hold up every other test's.
+	JVMOptions: []string{"-XX:ActiveProcessorCount=8"},
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx, os.Args[1:])
@@ -44,7 +61,7 @@ func run(ctx context.Context, args []string) (err error) {
 		variables = append(variables, testenv.DatabaseVariable+"="+postgres.URL)
 	}
 	if os.Getenv(testenv.ControllerVariable) == "" {
-		pinot, startErr := sandbox.StartPinot(ctx, sandbox.PinotOptions{Servers: 2, Progress: os.Stderr})
+		pinot, startErr := sandbox.StartPinot(ctx, sharedPinot)
 		if startErr != nil {
 			return startErr
 		}
@@ -82,7 +99,7 @@ func run(ctx context.Context, args []string) (err error) {
 
 // testArguments adds defaults that args may override: a timeout that suits real services, and every package.
 func testArguments(args []string) []string {
-	all := []string{"test", "-timeout=30m"}
+	all := []string{"test", "-timeout=60m"}
 	if !slices.ContainsFunc(args, namesPackage) {
 		all = append(all, "./...")
 	}

@@ -9,10 +9,10 @@ import (
 
 func TestEveryPackageIsTestedUnlessOneIsNamed(t *testing.T) {
 	for given, want := range map[string]string{
-		"":                    "test -timeout=30m ./...",
-		"-race -run TestLoad": "test -timeout=30m ./... -race -run TestLoad",
-		"-v ./pinot/...":      "test -timeout=30m -v ./pinot/...",
-		"decant/store":        "test -timeout=30m decant/store",
+		"":                    "test -timeout=60m ./...",
+		"-race -run TestLoad": "test -timeout=60m ./... -race -run TestLoad",
+		"-v ./pinot/...":      "test -timeout=60m -v ./pinot/...",
+		"decant/store":        "test -timeout=60m decant/store",
 	} {
 		assert.Equal(t, want, strings.Join(testArguments(strings.Fields(given)), " "))
 	}
