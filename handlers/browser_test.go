@@ -24,7 +24,7 @@ import (
 )
 
 // patience covers a load on a busy machine.
-const patience = 90 * time.Second
+const patience = 3 * time.Minute
 
 const pollInterval = 100 * time.Millisecond
 
@@ -51,6 +51,8 @@ func openBrowser(t *testing.T, s *site) *browser {
 		// Without a GPU, a spinner takes a core from the run that it waits for, and the browser's own pages take seconds to start.
 		chromedp.Flag("force-prefers-reduced-motion", true),
 		chromedp.Flag("disable-features", "site-per-process,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI"),
+		// Chromium otherwise drops the clicks and keys that reach a page before it is first drawn.
+		chromedp.Flag("allow-pre-commit-input", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	ctx, closeTab := chromedp.NewContext(allocator)
@@ -65,7 +67,9 @@ func openBrowser(t *testing.T, s *site) *browser {
 			}
 			// Chromium logs every status from 400 up, also the one that brings a form back with its errors.
 			refusal := message.Source == "network" && strings.Contains(message.Text, "422")
-			if (message.Type == chromedp.ConsoleError || message.IsException()) && !refusal {
+			// htmx logs these two for a request that a newer one replaces. One that fails logs htmx:sendError as well.
+			replaced := message.Text == "htmx:sendAbort" || message.Text == "htmx:afterRequest"
+			if (message.Type == chromedp.ConsoleError || message.IsException()) && !refusal && !replaced {
 				complaints = append(complaints, message.String())
 			}
 		}
@@ -175,15 +179,27 @@ func (b *browser) hasFocus(selector string) bool {
 }
 
 // aimAt returns the middle of an element's first line, or nothing if it has gone. It leaves clickMissed(), which tells
-// whether the page replaced or moved the element before the click, as one that polls can.
+// whether the page replaced or moved the element before the click, as one that polls can. Such a click is kept from
+// whatever took the element's place.
 const aimAt = `((find) => {
 	const aimed = find();
 	aimed?.scrollIntoView({block: "center"});
 	const r = aimed?.getClientRects()[0];
 	if (!r) return [];
-	let hit = false;
-	document.addEventListener("click", (event) => { hit ||= aimed.contains(event.target) || find()?.contains(event.target); }, true);
-	window.clickMissed = () => !hit && (!aimed.isConnected || aimed.getClientRects()[0]?.y !== r.y);
+	const moved = () => ["x", "y"].some((axis) => aimed.getClientRects()[0]?.[axis] !== r[axis]);
+	let hit = false, stopped = false;
+	const watch = (event) => {
+		hit ||= aimed.contains(event.target) || find()?.contains(event.target);
+		if (hit || !moved()) return;
+		stopped = true;
+		event.preventDefault();
+		event.stopPropagation();
+	};
+	addEventListener("click", watch, true);
+	window.clickMissed = () => {
+		removeEventListener("click", watch, true);
+		return !hit && (stopped || moved());
+	};
 	return [r.x + r.width / 2, r.y + r.height / 2];
 })`
 
