@@ -1,7 +1,6 @@
 package streams_test
 
 import (
-	"context"
 	"crypto/rand"
 	"regexp"
 	"slices"
@@ -57,12 +56,6 @@ func (c *captured) start(draft string) *ingest.Report {
 	report := c.plan(draft)
 	require.NoError(c, c.insist(c.Create))
 	return report
-}
-
-// insist repeats a step as its run would, while a busy cluster does not answer in time.
-func (c *captured) insist(step func(context.Context, func(string)) error) error {
-	ctx := context.WithoutCancel(c.Context())
-	return connectors.Retry(ctx, func() error { return step(ctx, func(string) {}) })
 }
 
 func (c *captured) run(statements string) {

@@ -24,7 +24,7 @@ import (
 	"decant/testenv"
 )
 
-const patience = 3 * time.Minute
+const patience = 4 * time.Minute
 
 // TestMain runs more tests side by side than there are cores, since they mostly wait for Pinot.
 func TestMain(m *testing.M) {
@@ -64,7 +64,9 @@ func onStream(t *testing.T, connector connectors.Connector, values connectors.Va
 	f := &fixture{T: t, topic: name, Table: streams.Table{Pinot: client, Source: explorer.(connectors.StreamSource), Owner: "test"}}
 	f.Spec = dataset.Spec{Name: testenv.TableName(t), Source: dataset.Source{Connection: "test", Path: name}}
 	t.Cleanup(func() {
-		assert.NoError(t, streams.Drop(context.WithoutCancel(t.Context()), client, f.Spec.Name, f.Owner, func(string) {}))
+		assert.NoError(t, f.insist(func(ctx context.Context, note func(string)) error {
+			return streams.Drop(ctx, client, f.Spec.Name, f.Owner, note)
+		}))
 	})
 	f.release, err = client.Capabilities(t.Context())
 	require.NoError(t, err)
@@ -107,8 +109,14 @@ func (f *fixture) create(draft string) *ingest.Report {
 	require.Empty(f, report.Questions)
 	_, err := f.Review(f.Context())
 	require.NoError(f, err)
-	require.NoError(f, f.Create(f.Context(), func(string) {}))
+	require.NoError(f, f.insist(f.Create))
 	return report
+}
+
+// insist repeats a step as its run would, while a busy cluster does not answer in time.
+func (f *fixture) insist(step func(context.Context, func(string)) error) error {
+	ctx := context.WithoutCancel(f.Context())
+	return connectors.Retry(ctx, func() error { return step(ctx, func(string) {}) })
 }
 
 // until watches the table until its status passes a test.
@@ -123,13 +131,25 @@ func (f *fixture) until(what string, holds func(streams.Status) bool) streams.St
 	}
 }
 
+// lagging waits until that many messages wait.
+func (f *fixture) lagging(messages int64) streams.Status {
+	f.Helper()
+	return f.until(fmt.Sprintf("a lag of %d", messages), func(s streams.Status) bool { return lagsBy(s, messages) })
+}
+
+// lagsBy passes over a look at which Pinot or the stream did not answer, since that repeats the figures of an earlier one.
+func lagsBy(s streams.Status, messages int64) bool {
+	unanswered := func(finding streams.Finding) bool {
+		return finding.Kind == "query_failed" || finding.Kind == "stream_unreachable"
+	}
+	lag, known := s.Lag()
+	return known && lag == messages && !slices.ContainsFunc(s.Findings, unanswered)
+}
+
 // caughtUp waits until nothing lags and the table has that many rows.
 func (f *fixture) caughtUp(rows int) streams.Status {
 	f.Helper()
-	return f.until(fmt.Sprintf("%d rows", rows), func(s streams.Status) bool {
-		lag, known := s.Lag()
-		return known && lag == 0 && s.Rows == int64(rows)
-	})
+	return f.until(fmt.Sprintf("%d rows", rows), func(s streams.Status) bool { return lagsBy(s, 0) && s.Rows == int64(rows) })
 }
 
 func (f *fixture) finding(kind string) streams.Finding {

@@ -27,7 +27,7 @@ func TestKinesisReachesARightCount(t *testing.T) {
 
 	f.pause()
 	emulator.Put(t, f.topic, 1, events(42, 8)...)
-	f.until("the lag", func(s streams.Status) bool { lag, _ := s.Lag(); return lag == 8 })
+	f.lagging(8)
 	f.do(streams.Resume)
 	assert.Empty(t, f.caughtUp(50).Findings)
 }

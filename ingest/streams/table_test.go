@@ -159,7 +159,7 @@ func TestR55PinotSignsInEveryWayAndItsSecretsStayHidden(t *testing.T) {
 				return
 			}
 			require.NoError(t, err)
-			require.NoError(t, f.Create(t.Context(), func(string) {}))
+			require.NoError(t, f.insist(f.Create))
 			f.caughtUp(3)
 			if assert.Equal(t, secret != "", findings.SecretsInClear); secret == "" {
 				return

@@ -27,7 +27,7 @@ func TestProgressByPartitionThroughPauseAndResume(t *testing.T) {
 
 	f.pause()
 	f.produce(1, events(7, 30)...)
-	status = f.until("the lag", func(s streams.Status) bool { lag, _ := s.Lag(); return lag == 30 })
+	status = f.lagging(30)
 	assert.Equal(t, streams.Paused, status.Level)
 	assert.Equal(t, []int64{0, 30, 5, 2}, []int64{*status.Partitions[0].Lag, *status.Partitions[1].Lag, status.Partitions[0].Rows, status.Partitions[1].Rows})
 	assert.Equal(t, problem.Conflict, problem.CodeOf(f.Do(t.Context(), streams.Commit)))
@@ -89,6 +89,7 @@ func TestR31AStoredOffsetPastTheEndIsShownAndReset(t *testing.T) {
 	f.finding("no_stream")
 	_, err = f.broker.Client.CreateTopics(t.Context(), &kafkago.CreateTopicsRequest{Topics: []kafkago.TopicConfig{{Topic: f.topic, NumPartitions: 1, ReplicationFactor: 1}}})
 	require.NoError(t, err)
+	f.broker.AwaitTopic(t, f.topic, 1)
 	f.produce(0, events(100, 5)...)
 
 	finding := f.finding("past_end")
@@ -129,6 +130,7 @@ func TestANewPartitionIsReportedUntilPinotConsumesIt(t *testing.T) {
 	_, err := f.broker.Client.CreatePartitions(t.Context(), &kafkago.CreatePartitionsRequest{Topics: []kafkago.TopicPartitionsConfig{{Name: f.topic, Count: 2}}})
 	require.NoError(t, err)
 	assert.Contains(t, f.finding("repartitioned").Cause, "from 1 to 2 partitions")
+	f.broker.AwaitTopic(t, f.topic, 2)
 	f.produce(1, events(2, 3)...)
 	f.options.StallAfter = time.Nanosecond
 	// Pinot's own hourly round may come first.
