@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 
 	"decant/connectors"
 	"decant/problem"
+	"decant/testenv/emulator"
 )
 
 // Subject is a connector and a source to try it on. A part of the suite whose optional field is unset is skipped.
@@ -264,10 +264,7 @@ func calls(explorer connectors.DataSourceExplorer, selection connectors.Selectio
 
 // ClosedAddress returns a loopback host:port on which nothing listens.
 func ClosedAddress(t testing.TB) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
+	return "127.0.0.1:" + emulator.FreePorts(t, 1)[0]
 }
 
 func (s Subject) closedPort(t *testing.T) {

@@ -24,6 +24,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"decant/connectors"
+	"decant/testenv/emulator"
 )
 
 //go:embed prelude.py
@@ -79,15 +80,8 @@ func launch(t testing.TB, environment, launcher string, ports int) (addresses []
 	ctx, stop := context.WithCancel(context.Background())
 	t.Cleanup(stop)
 	cmd := exec.CommandContext(ctx, python(t, environment), "-c", prelude+launcher)
-	var listeners []net.Listener
-	for range ports {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		listeners, addresses, cmd.Args = append(listeners, listener), append(addresses, listener.Addr().String()), append(cmd.Args, port)
-	}
-	for _, listener := range listeners {
-		require.NoError(t, listener.Close())
+	for _, port := range emulator.FreePorts(t, ports)[:ports] {
+		addresses, cmd.Args = append(addresses, "127.0.0.1:"+port), append(cmd.Args, port)
 	}
 	var log bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &log, &log
