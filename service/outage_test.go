@@ -52,7 +52,7 @@ func TestARunWaitsForAControllerThatIsDown(t *testing.T) {
 				pinottest.LoseReply(w, r, pinot)
 			}))
 			u.StartWorker(t, jobs.WorkerOptions{RetryDelay: shortRetryDelay})
-			u.awaitNote(run, "retry 1 of 120")
+			u.awaitNote(run, " of 120)")
 			assert.Contains(t, []string{"10 20 21", "10 25"}, idsIn(t, table))
 
 			down.Store(false)

@@ -141,7 +141,7 @@ func TestOnlyPassingFaultsAreRetried(t *testing.T) {
 	first := u.launch(u.syncedTable(connection, testenv.TableName(t), dataset.Sync{}))
 	assert.Equal(t, first.ID, u.syncNow(first.DatasetID).ID, "a sync that is under way is not queued twice")
 	source.fail(problem.Unavailable)
-	u.StartWorker(t, jobs.WorkerOptions{RetryDelay: 500 * time.Millisecond})
+	u.StartWorker(t, jobs.WorkerOptions{RetryDelay: 5 * time.Second}) // the note shows only this long
 	u.AwaitUntil(t, first.ID, func(run service.RunDetail) bool { return strings.Contains(run.Progress.Note, "retry 1 of 4") })
 	assert.Equal(t, 2, u.succeed(first).Attempt)
 

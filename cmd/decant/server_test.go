@@ -20,6 +20,7 @@ import (
 
 	"decant/pinot/pinottest"
 	"decant/service"
+	"decant/service/servicetest"
 	"decant/testenv"
 )
 
@@ -104,7 +105,7 @@ func (c *childProcess) launch(table string) string {
 
 func (c *childProcess) awaitSuccess(runID string) service.Run {
 	c.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(servicetest.Patience); ; time.Sleep(100 * time.Millisecond) {
 		if run := askServer[service.Run](c, http.MethodGet, "runs/"+runID, ""); run.State.Finished() || time.Now().After(deadline) {
 			require.Equal(c.t, service.Succeeded, run.State, "%v", run.Error)
 			return run

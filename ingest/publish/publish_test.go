@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -147,6 +148,14 @@ func TestOutageAtTheEndIsReportedAsInDoubt(t *testing.T) {
 
 func TestWrongCountsAreUnverified(t *testing.T) {
 	f := newFixture(t)
+	// The short patience below starts only once the broker shows the load.
+	var published atomic.Int64
+	client := f.through(pinottest.Every(http.MethodPost, "/endReplaceSegments", pinottest.After(func() {
+		assert.NoError(t, pinot.Poll(t.Context(), time.Minute, func() (bool, error) {
+			rows, err := f.count(t.Context())
+			return err == nil && rows == published.Load(), nil
+		}))
+	})))
 	for text, spoil := range map[string]func(*Request){
 		"finds 100 rows where there should be 99":     func(r *Request) { r.Segments[0].Rows-- },
 		"finds 100 rows where there should be 101":    func(r *Request) { r.Segments[0].Rows++ },
@@ -155,7 +164,8 @@ func TestWrongCountsAreUnverified(t *testing.T) {
 	} {
 		request := f.request("run", text)
 		spoil(&request)
-		p := newPublication(f.client, request)
+		published.Add(rowsPerFile)
+		p := newPublication(client, request)
 		p.patience.verify = 2 * time.Second
 		requireProblem(t, p.run(t.Context()), problem.Unverified, text)
 	}

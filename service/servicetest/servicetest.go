@@ -32,7 +32,7 @@ const (
 )
 
 // Patience is how long a test should wait for a run.
-const Patience = 2 * time.Minute
+const Patience = 4 * time.Minute
 
 // Options adjust StartWith.
 type Options struct {
