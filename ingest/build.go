@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"decant/dataset"
+	"decant/ingest/staging"
 	"decant/wording"
 )
 
@@ -48,6 +49,7 @@ func Build(ctx context.Context, inputs []Input, draft dataset.Spec, out string, 
 	}
 	defer os.RemoveAll(aside)
 	set := r.planSegments(f, f.outlets(), f.inputs)
+	staging.FreeWhenDone(set.cuts)
 	if err := set.build(ctx, aside); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"decant/dataset"
 	"decant/ingest/publish"
+	"decant/ingest/staging"
 	"decant/problem"
 )
 
@@ -21,6 +22,7 @@ func (l *load) publish(ctx context.Context, f *findings, result *Result) error {
 		return err
 	}
 	defer a.release()
+	staging.FreeWhenDone(a.set.cuts)
 	a.fit = func() error { return l.fitTable(ctx, f.Spec) }
 	// An open entry bars all others from the segments that it replaces, and Pinot never removes a column.
 	a.overlaps = len(l.rewrite.segments) == 0 && len(l.newColumns(f.Spec)) == 0

@@ -46,7 +46,7 @@ func (s *shape) instantsColumn() int {
 	return len(s.columns)
 }
 
-// stageIn has the outlet keep every row in a temporary file.
+// stageIn has the outlet keep every row in temporary files.
 func (o *outlet) stageIn(dir string) (err error) {
 	if o.staged, err = staging.NewLane(dir, o.instantsColumn()); err == nil && o.partitionColumn >= 0 {
 		o.staged.PartitionBy(max(len(o.columns), o.instantsColumn()+1))

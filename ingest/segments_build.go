@@ -99,6 +99,9 @@ func (w *workshop) take() (_ *workpiece, column int) {
 			return nil, 0
 		}
 		w.current, w.waiting = w.begin(w.waiting[0]), w.waiting[1:]
+		if len(w.waiting) > 0 {
+			go w.waiting[0].cut.Prefetch()
+		}
 	}
 	column, w.current.untaken = w.current.untaken[0], w.current.untaken[1:]
 	return w.current, column
@@ -136,6 +139,7 @@ func (w *workshop) read(cut *staging.Cut, column int, into *batch.Vector) error 
 
 // finish writes the archive of a workpiece whose columns are all encoded.
 func (w *workshop) finish(piece *workpiece) error {
+	piece.cut.Done()
 	piece.writer.Start(segment.Meta{Name: piece.name, Table: w.spec.Name, TimeColumn: w.spec.Table.Time(), Custom: piece.provenance.Custom()})
 	if piece.rowOrder != nil {
 		order, _ := piece.rowOrder() // every column has seen it succeed

@@ -29,6 +29,8 @@ type Cut struct {
 	Inputs            []InputRows
 
 	pieces []piece
+	// held are the files that wait for its Done.
+	held []*rowFile
 }
 
 // InputRows is how many of a Cut's rows come from the numbered input.

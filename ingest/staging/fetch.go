@@ -32,7 +32,7 @@ func (o Order) Fetch(ctx context.Context, into *Lane, columns int, open func(ctx
 	runs, byFile := map[Block]*run{}, map[string][]Block{}
 	for _, s := range o.stretches {
 		if runs[s.block] == nil {
-			runs[s.block] = &run{file: into.file, rows: s.block.rows, columns: make([]section, columns)}
+			runs[s.block] = &run{file: into.lastFile(), rows: s.block.rows, columns: make([]section, columns)}
 			byFile[s.block.file] = append(byFile[s.block.file], s.block)
 		}
 		cut.pieces = append(cut.pieces, piece{run: runs[s.block], from: s.from, to: s.to})

@@ -2,7 +2,6 @@ package staging
 
 import (
 	"errors"
-	"os"
 	"slices"
 
 	"decant/batch"
@@ -66,7 +65,7 @@ func (c *Cut) TextBytes(column int) (size int64) {
 
 // reader keeps its first error, after which it reads nothing.
 type reader struct {
-	file *os.File
+	file *rowFile
 	err  error
 }
 

@@ -4,8 +4,6 @@ package staging
 
 import (
 	"bufio"
-	"errors"
-	"os"
 	"slices"
 	"unsafe"
 
@@ -23,12 +21,14 @@ const (
 	shortRunPieces = 3
 )
 
-// Lane stages the rows of one goroutine in a temporary file of its own.
+// Lane stages the rows of one goroutine in temporary files of its own.
 type Lane struct {
-	file       *os.File
-	out        *bufio.Writer
-	written    int64
-	timeColumn int
+	dir   string
+	files []*rowFile
+	// out writes to the last file, which holds written bytes. The others hold earlier.
+	out              *bufio.Writer
+	written, earlier int64
+	timeColumn       int
 	// partitionColumn is -1 for none.
 	partitionColumn int
 
@@ -47,11 +47,13 @@ type source struct{ input, end int }
 
 // run is a set of rows on disk, column after column, ordered by input and then by day.
 type run struct {
-	file    *os.File
+	file    *rowFile
 	rows    int
 	columns []section
 	// start orders the runs of one input.
 	start int64
+	// offset and size place it in the file.
+	offset, size int64
 	// block is set in place of file and columns while the rows are in another process's export.
 	block *Block
 }
@@ -70,15 +72,11 @@ type piece struct {
 
 // NewLane returns a Lane for rows whose time is in the column at timeColumn, or -1 for none.
 func NewLane(dir string, timeColumn int) (*Lane, error) {
-	file, err := os.CreateTemp(dir, "decant-rows-")
-	if err != nil {
+	l := &Lane{dir: dir, out: bufio.NewWriterSize(nil, 256<<10), timeColumn: timeColumn, partitionColumn: -1}
+	if err := l.addFile(); err != nil {
 		return nil, err
 	}
-	// Without a name, the file disappears with the process, however that ends.
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &Lane{file: file, out: bufio.NewWriterSize(file, 256<<10), timeColumn: timeColumn, partitionColumn: -1}, nil
+	return l, nil
 }
 
 // PartitionBy keeps rows apart whose whole numbers in that column differ. It comes before the first Add.
@@ -113,19 +111,16 @@ func (l *Lane) Finish() error {
 	return err
 }
 
-// Close gives the disk space back.
-func (l *Lane) Close() error {
-	if l.file == nil { // it was imported
-		return nil
-	}
-	return l.file.Close()
-}
-
 func (l *Lane) writeRun() error {
 	if l.size == 0 {
 		return nil
 	}
-	r := &run{file: l.file, start: l.written, rows: l.pending[0].Rows(), columns: make([]section, len(l.pending))}
+	if l.fileIsFull() {
+		if err := l.addFile(); err != nil {
+			return err
+		}
+	}
+	r := &run{file: l.lastFile(), start: l.earlier + l.written, offset: l.written, rows: l.pending[0].Rows(), columns: make([]section, len(l.pending))}
 	first := len(l.pieces)
 	l.order = l.order[:0]
 	for _, s := range l.sources {
@@ -150,7 +145,7 @@ func (l *Lane) writeRun() error {
 		}
 		l.pending[i].Reset(vector.Type, vector.MultiValue)
 	}
-	l.size, l.sources = 0, l.sources[:0]
+	r.size, l.size, l.sources = l.written-r.offset, 0, l.sources[:0]
 	return l.out.Flush()
 }
 
