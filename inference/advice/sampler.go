@@ -25,9 +25,10 @@ type Sampler struct {
 	// Scale makes the sample that many times its usual size.
 	Scale int
 
-	rows    int64
-	seen    map[int]uint64
-	vectors []batch.Vector
+	rows int64
+	seen map[int]uint64
+	// spare is empty, and takes the place of vectors at a halving.
+	vectors, spare []batch.Vector
 	// A row stays while its ticket is below 2^(64-halvings).
 	tickets  []uint64
 	halvings int
@@ -87,9 +88,12 @@ func (s *Sampler) keep(vectors []*batch.Vector, ticketOf func(row int) uint64) {
 
 func (s *Sampler) halve() {
 	vectors, tickets := s.vectors, s.tickets
-	s.vectors, s.tickets, s.halvings = nil, nil, s.halvings+1
+	s.vectors, s.spare, s.tickets, s.halvings = s.spare, vectors, nil, s.halvings+1
 	if vectors != nil {
 		s.keep(pointersTo(vectors), func(row int) uint64 { return tickets[row] })
+	}
+	for i := range vectors {
+		vectors[i].Reset(vectors[i].Type, vectors[i].MultiValue)
 	}
 }
 
