@@ -7,13 +7,12 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
-	"sync"
 	"time"
 
 	"decant/connectors"
 	"decant/problem"
 	"decant/store"
+	"decant/writelog/lease"
 )
 
 // The defaults of a Consumer.
@@ -24,10 +23,8 @@ const (
 
 const (
 	leaseTime = 10 * time.Second
-	beatEvery = time.Second
 	// slots is how many datasets one worker consumes for. It claims one at a time, so that workers share them.
-	slots      = 64
-	claimEvery = 250 * time.Millisecond
+	slots = 64
 	// A fault that may pass is tried again sooner than one that waits for a person.
 	passingPause, lastingPause = 2 * time.Second, 15 * time.Second
 )
@@ -51,68 +48,29 @@ type Consumer struct {
 // Run works until ctx ends.
 func (c Consumer) Run(ctx context.Context) {
 	c.Remembered, c.WaitingBytes = cmp.Or(c.Remembered, DefaultRemembered), cmp.Or(c.WaitingBytes, DefaultWaitingBytes)
-	var running sync.WaitGroup
-	defer running.Wait()
-	busy := make(chan struct{}, slots)
-	for pause := claimEvery; rest(ctx, pause); {
-		if len(busy) == slots {
-			continue
-		}
-		leases, err := c.Store.ClaimSubscriptions(ctx, leaseTime, 1)
-		if pause = claimEvery; err != nil && ctx.Err() == nil {
-			c.Logger.Warn("no subscription could be claimed", "error", err)
-			pause = passingPause
-		}
-		for _, lease := range leases {
-			busy <- struct{}{}
-			running.Go(func() {
-				defer func() { <-busy }()
-				c.attend(ctx, lease)
-			})
-		}
-	}
-}
-
-// rest reports whether ctx outlasted the pause.
-func rest(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
+	claim := func(int) ([]store.SubscriptionLease, error) { return c.Store.ClaimSubscriptions(ctx, leaseTime, 1) }
+	lease.Serve(ctx, slots, claim, func(claimed store.SubscriptionLease) { c.attend(ctx, claimed) },
+		func(err error) { c.Logger.Warn("no subscription could be claimed", "error", err) })
 }
 
 // attend consumes until the lease is lost or something fails, and records why.
-func (c Consumer) attend(ctx context.Context, lease store.SubscriptionLease) {
-	s := &session{Consumer: c, lease: lease}
-	held, cancel := context.WithCancel(ctx)
-	var beating sync.WaitGroup
-	err := s.renew(held)
-	if err == nil {
-		beating.Go(func() {
-			defer cancel()
-			s.keepLease(held)
-		})
-		err = s.runSafely(held)
-	}
-	interrupted := held.Err() != nil || errors.Is(err, errStartOver)
-	cancel()
-	beating.Wait()
+func (c Consumer) attend(ctx context.Context, claimed store.SubscriptionLease) {
+	s := &session{Consumer: c, lease: claimed}
+	interrupted, err := lease.Hold(ctx, leaseTime, func() (bool, error) { return s.renew(ctx) }, s.run)
+	failed := !interrupted && !errors.Is(err, errStartOver)
 
 	var pause time.Duration
 	var reason string
-	if !interrupted {
-		c.Logger.Warn("consuming a subscription failed", "dataset", lease.DatasetID, "error", err)
-		reason = cmp.Or(problem.All(err).Error(), "The worker met an unexpected error. Its log has the details under dataset "+lease.DatasetID+".")
+	if failed {
+		c.Logger.Warn("consuming a subscription failed", "dataset", claimed.DatasetID, "error", err)
+		reason = lease.Reason(err, claimed.DatasetID)
 		if pause = lastingPause; problem.CodeOf(err) == problem.Unavailable || store.Unreachable(err) {
 			pause = passingPause
 		}
 	}
 	recording, done := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
 	defer done()
-	stop := !interrupted && problem.CodeOf(err) == problem.OverBudget
-	if err := c.Store.ReleaseSubscription(recording, lease, pause, strings.ToValidUTF8(strings.ReplaceAll(reason, "\x00", ""), ""), stop); err != nil {
-		c.Logger.Warn("the lease on a subscription was left to expire", "dataset", lease.DatasetID, "error", err)
+	if err := c.Store.ReleaseSubscription(recording, claimed, pause, reason, failed && problem.CodeOf(err) == problem.OverBudget); err != nil {
+		c.Logger.Warn("the lease on a subscription was left to expire", "dataset", claimed.DatasetID, "error", err)
 	}
 }

@@ -1,9 +1,8 @@
 package subscriptions
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"decant/problem"
 	"decant/store"
 	"decant/writelog"
+	"decant/writelog/lease"
 )
 
 const (
@@ -42,16 +42,24 @@ type session struct {
 	report   store.SubscriptionReport
 }
 
-func (s *session) runSafely(ctx context.Context) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return s.run(ctx)
+// renew extends the lease and fetches the orders. It reports whether the lease was still held.
+func (s *session) renew(ctx context.Context) (bool, error) {
+	// A statement that is canceled costs its connection, so the last one is let finish.
+	ctx, done := context.WithTimeout(context.WithoutCancel(ctx), leaseTime)
+	defer done()
+	orders, err := s.Store.RenewSubscription(ctx, s.lease, leaseTime)
+	if problem.CodeOf(err) == problem.NotFound {
+		return false, nil
+	} else if err == nil {
+		s.orders.Store(&orders)
+	}
+	return err == nil, err
 }
 
 func (s *session) run(ctx context.Context) (err error) {
+	if held, err := s.renew(ctx); !held {
+		return cmp.Or(err, errStartOver)
+	}
 	revision := s.orders.Load().ConnectionRevision
 	if err := s.followSpec(ctx); err != nil {
 		return err
@@ -106,7 +114,7 @@ func (s *session) turn(ctx context.Context) error {
 	s.report.HeldBack = waiting >= s.WaitingBytes
 	if resting := s.orders.Load().Resting; resting || s.report.HeldBack {
 		s.report.Behind = s.report.Behind && !resting
-		rest(ctx, beatEvery)
+		lease.Rest(ctx, gatherTime)
 		return ctx.Err()
 	}
 	limited, cancel := context.WithTimeout(ctx, sourcePatience)
@@ -140,11 +148,8 @@ func (s *session) turn(ctx context.Context) error {
 // keep commits the rows of those messages that are new, together with their digests. It returns 0 if none is.
 func (s *session) keep(ctx context.Context, messages []connectors.Message) (batchID int64, err error) {
 	// A pause or a change of the Spec holds for every batch that is gathered after it.
-	if err := s.renew(ctx); err != nil {
-		return 0, err
-	}
-	if s.orders.Load().Resting {
-		return 0, errStartOver
+	if held, err := s.renew(ctx); !held || s.orders.Load().Resting {
+		return 0, cmp.Or(err, errStartOver)
 	}
 	if err := s.followSpec(ctx); err != nil {
 		return 0, err

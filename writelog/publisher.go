@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
-	"strings"
 	"sync"
 	"time"
 
 	"decant/clusters"
 	"decant/ingest"
 	"decant/pinot"
-	"decant/problem"
 	"decant/secrets"
 	"decant/store"
+	"decant/writelog/lease"
 )
 
 const (
@@ -25,8 +22,6 @@ const (
 	// on until it learns that another has taken over, or for longLease without a word from the database.
 	publishLease = 6 * time.Second
 	longLease    = 30 * time.Second
-	renewEvery   = time.Second
-	pollInterval = 250 * time.Millisecond
 	sweepEvery   = time.Minute
 	// The datasets that one worker publishes for, and merges for, at once.
 	publishers, mergers = 8, 1
@@ -70,18 +65,8 @@ func (p Publisher) Run(ctx context.Context) {
 			return p.Store.ClaimMerging(ctx, mergeEvery, longLease, limit)
 		}})
 	})
-	for rest(ctx, sweepEvery) {
+	for lease.Rest(ctx, sweepEvery) {
 		p.warn(ctx, "old idempotency keys were not removed", p.Store.DeleteOldWriteKeys(ctx, KeyLife))
-	}
-}
-
-// rest reports whether ctx outlasted the pause.
-func rest(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
 	}
 }
 
@@ -92,33 +77,18 @@ func (p Publisher) warn(ctx context.Context, what string, err error) {
 }
 
 func (p Publisher) attend(ctx context.Context, d duty) {
-	var running sync.WaitGroup
-	defer running.Wait()
-	busy := make(chan struct{}, d.slots)
-	for pause := pollInterval; rest(ctx, pause); {
-		if len(busy) == d.slots {
-			continue
-		}
-		tasks, err := d.claim(d.slots - len(busy))
-		if pause = pollInterval; err != nil {
-			p.warn(ctx, "no work could be claimed", err)
-			pause = d.pause
-		}
-		for _, task := range tasks {
-			busy <- struct{}{}
-			running.Go(func() {
-				defer func() { <-busy }()
-				p.carryOut(ctx, d, task)
-			})
-		}
-	}
+	lease.Serve(ctx, d.slots, d.claim, func(task store.WriteTask) { p.carryOut(ctx, d, task) },
+		func(err error) { p.warn(ctx, "no work could be claimed", err) })
 }
 
 func (p Publisher) carryOut(ctx context.Context, d duty, task store.WriteTask) {
-	held, release := p.hold(ctx, task, d.lease)
-	err := p.perform(held, d, task)
-	interrupted := held.Err() != nil
-	release()
+	renew := func() (bool, error) {
+		// A statement that is canceled costs its connection, so the last one is let finish.
+		renewal, done := context.WithTimeout(context.WithoutCancel(ctx), publishLease)
+		defer done()
+		return p.Store.RenewWriteTask(renewal, task, d.lease)
+	}
+	interrupted, err := lease.Hold(ctx, longLease, renew, func(held context.Context) error { return p.perform(held, d, task) })
 
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), publishLease)
 	defer cancel()
@@ -131,18 +101,12 @@ func (p Publisher) carryOut(ctx context.Context, d duty, task store.WriteTask) {
 		err = p.Store.PostponeWriteTask(recording, task, d.pause, "")
 	default:
 		p.Logger.Warn("work on written rows failed and will be tried again", "work", task.Kind, "dataset", task.DatasetID, "error", err)
-		reason := cmp.Or(problem.All(err).Error(), "The worker met an unexpected error. Its log has the details under dataset "+task.DatasetID+".")
-		err = p.Store.PostponeWriteTask(recording, task, d.pause, strings.ToValidUTF8(strings.ReplaceAll(reason, "\x00", ""), ""))
+		err = p.Store.PostponeWriteTask(recording, task, d.pause, lease.Reason(err, task.DatasetID))
 	}
 	p.warn(ctx, "a lease was left to expire", err)
 }
 
-func (p Publisher) perform(ctx context.Context, d duty, task store.WriteTask) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (p Publisher) perform(ctx context.Context, d duty, task store.WriteTask) error {
 	target, err := p.Store.WriteTarget(ctx, task.TeamID, task.DatasetID)
 	if err != nil {
 		return err
@@ -156,29 +120,4 @@ func (p Publisher) perform(ctx context.Context, d duty, task store.WriteTask) (e
 		return err
 	}
 	return d.work(ctx, client, target)
-}
-
-// hold renews a lease until release is called. The context ends when the lease is lost.
-func (p Publisher) hold(parent context.Context, task store.WriteTask, lease time.Duration) (ctx context.Context, release func()) {
-	ctx, cancel := context.WithCancel(parent)
-	expiry := time.AfterFunc(longLease, cancel)
-	var renewing sync.WaitGroup
-	renewing.Go(func() {
-		for rest(ctx, renewEvery) {
-			asked := time.Now()
-			// A statement that is canceled costs its connection, so the last one is let finish.
-			renewal, done := context.WithTimeout(context.WithoutCancel(ctx), publishLease)
-			if held, err := p.Store.RenewWriteTask(renewal, task, lease); held {
-				expiry.Reset(longLease - time.Since(asked))
-			} else if err == nil {
-				cancel()
-			}
-			done()
-		}
-	})
-	return ctx, func() {
-		cancel()
-		renewing.Wait()
-		expiry.Stop()
-	}
 }
