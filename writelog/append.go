@@ -5,6 +5,7 @@ package writelog
 import (
 	"bytes"
 	"context"
+	"errors"
 	"time"
 
 	"decant/ingest/writes"
@@ -32,30 +33,21 @@ type Outcome struct {
 	Replayed bool `json:"replayed"`
 }
 
+var errKeyUsed = errors.New("an earlier write has the key")
+
 // Append returns once the rows are on disk in Postgres. The dataset's log must have been opened.
 func Append(ctx context.Context, db *store.Store, datasetID string, key Key, rows *writes.Rows) (Outcome, error) {
-	batch, rejects := batchOf(rows)
-	var err error
-	if batch.Data, batch.Bytes, err = rows.Pack(); err != nil {
-		return Outcome{}, err
-	}
-	isFirst := true
-	err = db.InTx(ctx, func(tx store.Tx) (err error) {
-		if err := tx.InsistOnDurability(ctx); err != nil {
-			return err
+	err := AppendIf(ctx, db, datasetID, []*writes.Rows{rows}, func(tx store.Tx) error {
+		if key.Name == "" {
+			return nil
 		}
-		if key.Name != "" {
-			if isFirst, err = tx.ClaimWriteKey(ctx, datasetID, key.Name, store.WriteKey{Digest: key.Digest, Reply: rows.Reply}); err != nil || !isFirst {
-				return err
-			}
+		isFirst, err := tx.ClaimWriteKey(ctx, datasetID, key.Name, store.WriteKey{Digest: key.Digest, Reply: rows.Reply})
+		if err == nil && !isFirst {
+			return errKeyUsed
 		}
-		if err := tx.InsertWriteBatch(ctx, datasetID, batch, rejects); err != nil {
-			return err
-		}
-		// Asked after the insert, which waits for a deletion that has counted the waiting rows.
-		return tx.RequireActive(ctx, datasetID)
+		return err
 	})
-	if err != nil || isFirst {
+	if !errors.Is(err, errKeyUsed) {
 		return Outcome{Reply: rows.Reply}, err
 	}
 	if outcome, err := Replay(ctx, db, datasetID, key); err != nil || outcome.Replayed {
@@ -66,23 +58,28 @@ func Append(ctx context.Context, db *store.Store, datasetID string, key Key, row
 
 // AppendIf is Append for a writer that has its own way to tell a repeat. admit runs first in the same transaction, and
 // its error keeps the rows out.
-func AppendIf(ctx context.Context, db *store.Store, datasetID string, parts []*writes.Rows, admit func(store.Tx) error) error {
-	return db.InTx(ctx, func(tx store.Tx) (err error) {
+func AppendIf(ctx context.Context, db *store.Store, datasetID string, parts []*writes.Rows, admit func(store.Tx) error) (err error) {
+	// Packed first, so that no connection or lock waits for it.
+	batches := make([]store.WriteBatch, len(parts))
+	for i, rows := range parts {
+		batches[i] = countsOf(rows)
+		if batches[i].Data, batches[i].Bytes, err = rows.Pack(); err != nil {
+			return err
+		}
+	}
+	return db.InTx(ctx, func(tx store.Tx) error {
 		if err := tx.InsistOnDurability(ctx); err != nil {
 			return err
 		}
 		if err := admit(tx); err != nil {
 			return err
 		}
-		for _, rows := range parts {
-			batch, rejects := batchOf(rows)
-			if batch.Data, batch.Bytes, err = rows.Pack(); err != nil {
-				return err
-			}
-			if err := tx.InsertWriteBatch(ctx, datasetID, batch, rejects); err != nil {
+		for i, batch := range batches {
+			if err := tx.InsertWriteBatch(ctx, datasetID, batch, firstRejects(parts[i])); err != nil {
 				return err
 			}
 		}
+		// Asked after the inserts, which wait for a deletion that has counted the waiting rows.
 		return tx.RequireActive(ctx, datasetID)
 	})
 }
@@ -106,13 +103,16 @@ func Replay(ctx context.Context, db *store.Store, datasetID string, key Key) (Ou
 
 // NoteRefusal counts and shows the rejects of a write that was refused as a whole. It stores no row.
 func NoteRefusal(ctx context.Context, db *store.Store, datasetID string, rows *writes.Rows) error {
-	batch, rejects := batchOf(rows)
+	batch := countsOf(rows)
 	batch.Rows, batch.Filtered = 0, 0
-	return db.InsertWriteBatch(ctx, datasetID, batch, rejects)
+	return db.InsertWriteBatch(ctx, datasetID, batch, firstRejects(rows))
 }
 
-func batchOf(rows *writes.Rows) (store.WriteBatch, []writes.Reject) {
+func countsOf(rows *writes.Rows) store.WriteBatch {
 	receipt := rows.Receipt
-	return store.WriteBatch{Rows: receipt.Loaded, Filtered: receipt.Filtered, Rejected: receipt.Rejected, NewFields: rows.NewFields},
-		rows.Rejects[:min(len(rows.Rejects), rejectsKept)]
+	return store.WriteBatch{Rows: receipt.Loaded, Filtered: receipt.Filtered, Rejected: receipt.Rejected, NewFields: rows.NewFields}
+}
+
+func firstRejects(rows *writes.Rows) []writes.Reject {
+	return rows.Rejects[:min(len(rows.Rejects), rejectsKept)]
 }
