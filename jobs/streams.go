@@ -40,16 +40,23 @@ func (r Resources) WithStream(ctx context.Context, owner store.Dataset, work fun
 		return err
 	}
 	defer client.Close()
+	return withSource(ctx, r, owner, dataset.NotAStream(), func(source connectors.StreamSource) error {
+		return work(streams.Table{Spec: owner.Spec, Pinot: client, Source: streams.SourceOf(source, owner.Spec, owner.ID), Owner: owner.ID})
+	})
+}
+
+// withSource opens a dataset's connection for work, and fails with unfit if it is not that kind of Source.
+func withSource[Source any](ctx context.Context, r Resources, owner store.Dataset, unfit error, work func(Source) error) error {
 	explorer, err := r.Connections().Open(ctx, owner.TeamID, owner.Spec.Source.Connection)
 	if err != nil {
 		return err
 	}
 	defer explorer.Close()
-	source, isStream := explorer.(connectors.StreamSource)
-	if !isStream {
-		return dataset.NotAStream()
+	source, fits := explorer.(Source)
+	if !fits {
+		return unfit
 	}
-	return work(streams.Table{Spec: owner.Spec, Pinot: client, Source: streams.SourceOf(source, owner.Spec, owner.ID), Owner: owner.ID})
+	return work(source)
 }
 
 // startStream creates a stream's table. Its dataset has the Spec that the review resolved.

@@ -17,19 +17,6 @@ import (
 // unsubscribeBackoff outlasts the seconds that a consumer takes to learn of a deletion and let go.
 var unsubscribeBackoff = connectors.Backoff{Attempts: 8, First: 500 * time.Millisecond, Longest: 5 * time.Second}
 
-func (w *Worker) withSubscriptions(ctx context.Context, owner store.Dataset, work func(connectors.SubscriptionSource) error) error {
-	explorer, err := w.Connections().Open(ctx, owner.TeamID, owner.Spec.Source.Connection)
-	if err != nil {
-		return err
-	}
-	defer explorer.Close()
-	source, subscribes := explorer.(connectors.SubscriptionSource)
-	if !subscribes {
-		return dataset.NotSubscribed()
-	}
-	return work(source)
-}
-
 // subscribe creates the subscription and the empty table of a dataset for which Decant consumes. It is safe to run
 // twice, since both are named after the dataset.
 func (w *Worker) subscribe(ctx context.Context, a *attempt) error {
@@ -38,7 +25,7 @@ func (w *Worker) subscribe(ctx context.Context, a *attempt) error {
 	if err := w.Store.OpenWriteLog(ctx, owner.ID, ""); err != nil {
 		return err
 	}
-	err := w.withSubscriptions(ctx, owner, func(source connectors.SubscriptionSource) error {
+	err := withSource(ctx, w.Resources, owner, dataset.NotSubscribed(), func(source connectors.SubscriptionSource) error {
 		subscription, err := source.Subscribe(ctx, owner.Spec.Source.Path, owner.ID, owner.Spec.Stream.Start == dataset.Latest)
 		if err != nil {
 			return err
@@ -73,7 +60,7 @@ func (w *Worker) unsubscribe(ctx context.Context, a *attempt) error {
 		return err
 	}
 	a.meter.note("Removing the subscription to " + owner.Spec.Source.Path + ".")
-	err = w.withSubscriptions(ctx, owner, func(source connectors.SubscriptionSource) (err error) {
+	err = withSource(ctx, w.Resources, owner, dataset.NotSubscribed(), func(source connectors.SubscriptionSource) (err error) {
 		var subscription connectors.Subscription
 		if len(statuses) > 0 {
 			subscription = connectors.Subscription{Name: statuses[0].Name, Made: true}
