@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
-	"net"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -16,6 +15,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol/saslhandshake"
 
 	"decant/connectors"
+	"decant/connectors/internal/clienttls"
 	"decant/problem"
 	"decant/wording"
 )
@@ -58,11 +58,8 @@ func (e *explorer) greet(ctx context.Context, address string) (*link, error) {
 	}
 	l := &link{address: address, versions: map[protocol.ApiKey]int16{}}
 	if e.tls != nil {
-		config := e.tls.Clone()
-		config.ServerName, _, _ = net.SplitHostPort(address)
-		encrypted := tls.Client(conn, config)
-		if err := encrypted.HandshakeContext(ctx); err != nil {
-			_ = conn.Close()
+		encrypted, err := clienttls.Handshake(ctx, conn, address, e.tls)
+		if err != nil {
 			return nil, e.handshakeFault(address, err)
 		}
 		conn, l.encryption = encrypted, new(encrypted.ConnectionState())

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"decant/connectors"
+	"decant/connectors/internal/clienttls"
 )
 
 const (
@@ -54,11 +54,8 @@ func (e *explorer) dial(ctx context.Context, address string) (net.Conn, error) {
 	if e.tls == nil {
 		return conn, nil
 	}
-	config := e.tls.Clone()
-	config.ServerName, _, _ = net.SplitHostPort(address)
-	encrypted := tls.Client(conn, config)
-	if err := encrypted.HandshakeContext(ctx); err != nil {
-		_ = conn.Close()
+	encrypted, err := clienttls.Handshake(ctx, conn, address, e.tls)
+	if err != nil {
 		return nil, e.handshakeFault(address, err)
 	}
 	return encrypted, nil

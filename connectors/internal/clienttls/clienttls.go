@@ -2,10 +2,12 @@
 package clienttls
 
 import (
+	"context"
 	"crypto"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"net"
 	"strings"
 
 	"decant/connectors"
@@ -42,6 +44,18 @@ func From(values connectors.Values) (*stream.TLS, *tls.Config, error) {
 	// Go would withhold a certificate whose authority the broker does not list, and the refusal would then mislead.
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	return described, config, nil
+}
+
+// Handshake encrypts a connection to an address, whose host the certificate must name. It closes conn if that fails.
+func Handshake(ctx context.Context, conn net.Conn, address string, config *tls.Config) (*tls.Conn, error) {
+	config = config.Clone()
+	config.ServerName, _, _ = net.SplitHostPort(address)
+	encrypted := tls.Client(conn, config)
+	if err := encrypted.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return encrypted, nil
 }
 
 // certificatesIn leaves out the notes that tools write between certificates, which Java does not skip.
