@@ -138,6 +138,3 @@ func (s *Service) TestDestination(ctx context.Context, actor Actor, id string) (
 	}
 	return SendResult{OK: true}, nil
 }
-
-// Gauges returns figures about every team's records, for metrics. It needs no actor.
-func (s *Service) Gauges(ctx context.Context) ([]store.Gauge, error) { return s.db.Gauges(ctx) }

@@ -49,10 +49,7 @@ func (s *Service) SubscriptionProgress(ctx context.Context, actor Actor, dataset
 	} else if len(statuses) == 0 {
 		return SubscriptionProgress{}, beingDeleted(owner)
 	}
-	health := graver(subscriptionHealth(statuses[0]), written.Health)
-	if statuses[0].Paused && health.Level == Ailing {
-		health = subscriptionHealth(statuses[0]) // Old rejects matter less than that nothing arrives.
-	}
+	health := subscribedHealth(statuses[0], written.Health)
 	return SubscriptionProgress{Subscription: statuses[0], Health: health, Rows: written.WriteStatus, Rejects: written.Rejects}, nil
 }
 
@@ -89,6 +86,14 @@ func subscribed(owner Dataset, err error) (Dataset, error) {
 		return Dataset{}, problem.New(problem.Conflict, "Dataset %s has not subscribed yet. Open its last run to see where that stands.", owner.Name)
 	}
 	return owner, nil
+}
+
+// subscribedHealth judges a consumer together with the rows that it has written.
+func subscribedHealth(status store.SubscriptionStatus, written Health) Health {
+	if status.Paused && written.Level == Ailing {
+		return subscriptionHealth(status) // Old rejects matter less than that nothing arrives.
+	}
+	return graver(subscriptionHealth(status), written)
 }
 
 func subscriptionHealth(status store.SubscriptionStatus) Health {

@@ -20,7 +20,7 @@ func newGaugeCollector(svc *service.Service) gaugeCollector {
 		c.gauges[name] = prometheus.NewDesc("decant_"+name, help, label, nil)
 	}
 	add("datasets", "Datasets.", "connector")
-	add("streams", "Stream tables, by their health at the last look.", "level")
+	add("streams", "Stream tables and subscriptions, by their health.", "level")
 	add("alerts_open", "Alerts that are not resolved.", "kind")
 	add("alert_messages", "Messages of the alerts on record.", "state")
 	add("upload_bytes", "Size of the uploads that are kept.")
