@@ -46,7 +46,7 @@ func (b *backfill) plan(ctx context.Context) (*prepared, error) {
 	r := rewrite{span: b.sieve.span, within: p.census.within, leaves: func(publish.Input) bool { return false }}
 	for _, h := range reaching {
 		if p.seen[h.Name] = h.CRC; r.within[h.Name] > 0 {
-			r.segments = append(r.segments, h)
+			r.segments = append(r.segments, h.AsInput(spec.Name))
 		} else {
 			r.spared = append(r.spared, h.Name)
 		}

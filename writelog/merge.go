@@ -79,6 +79,10 @@ func (p Publisher) chooseSegments(ctx context.Context, client *pinot.Client, tar
 	if err != nil {
 		return nil, err
 	}
+	resent, err := p.Store.ResentSegments(ctx, target.ID)
+	if err != nil {
+		return nil, err
+	}
 	lineage, err := client.Lineage(ctx, table)
 	if err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func (p Publisher) chooseSegments(ctx context.Context, client *pinot.Client, tar
 	}
 	return ingest.WorthMerging(slices.DeleteFunc(holdings, func(h publish.Holding) bool {
 		isWritten := strings.HasPrefix(h.Name, publish.WrittenPrefix(table)) || h.Provenance != nil && h.Provenance.Run == mergeRun
-		return !isWritten || taken[h.Name]
+		return !isWritten || taken[h.Name] || slices.Contains(resent, h.Name)
 	}), target.Spec.Table), nil
 }
 

@@ -14,6 +14,10 @@ const (
 	segmentBytes   = 64 << 20
 )
 
+// resentKept is how many segments stay out of merges for having been sent more than once. A copy that arrives late
+// changes nothing while the table has its name, but would double the rows once a merge had deleted it.
+const resentKept = 100
+
 // publish takes one segment to Pinot. Its name and batches are committed first, so a repeat makes the same segment.
 func (p Publisher) publish(ctx context.Context, client *pinot.Client, target store.WriteTarget) error {
 	fresh, segment := writes.NewSegmentName(target.Spec.Name), writes.Segment{Spec: target.Spec}
@@ -22,7 +26,10 @@ func (p Publisher) publish(ctx context.Context, client *pinot.Client, target sto
 			return err
 		}
 		segment.Name, err = tx.SealWrites(ctx, target.ID, fresh, segmentBatches, segmentBytes)
-		return err
+		if segment.Retried = segment.Name != fresh; err != nil || !segment.Retried {
+			return err
+		}
+		return tx.NoteResentSegment(ctx, target.ID, segment.Name, resentKept)
 	})
 	if err != nil {
 		return err
@@ -37,8 +44,9 @@ func (p Publisher) publish(ctx context.Context, client *pinot.Client, target sto
 			segment.Packs = append(segment.Packs, batch.Data)
 		}
 	}
-	if segment.Retried = segment.Name != fresh; len(segment.Packs) > 0 {
-		if err := segment.Deliver(ctx, client, p.TempDir); err != nil {
+	var resent bool
+	if len(segment.Packs) > 0 {
+		if resent, err = segment.Deliver(ctx, client, p.TempDir); err != nil {
 			return err
 		}
 	}
@@ -47,6 +55,9 @@ func (p Publisher) publish(ctx context.Context, client *pinot.Client, target sto
 		if err := tx.InsistOnDurability(ctx); err != nil {
 			return err
 		}
-		return tx.RecordPublishedWrites(ctx, target.ID, segment.Name, newFields)
+		if err := tx.RecordPublishedWrites(ctx, target.ID, segment.Name, newFields); err != nil || !resent {
+			return err
+		}
+		return tx.NoteResentSegment(ctx, target.ID, segment.Name, resentKept)
 	})
 }

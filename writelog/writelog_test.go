@@ -138,9 +138,14 @@ func TestSmallSegmentsAreMergedAndDeletedWhileTwoWorkersPublish(t *testing.T) {
 	f.startPublisher()
 	f.startPublisher()
 	f.writeSegment()
-	first := f.segments()[0]
 	assert.Empty(t, f.entries(pinot.Completed), "a lone segment needs no lineage")
-	f.writeUntil(func() bool { return !slices.Contains(f.segments(), first) })
+	var first string // not always the oldest, which stays unmerged if a slow machine had it sent twice
+	f.writeUntil(func() bool {
+		if merges := f.entries(pinot.Completed); first == "" && len(merges) > 0 {
+			first = merges[0].From[0]
+		}
+		return first != "" && !slices.Contains(f.segments(), first)
+	})
 	require.NoError(t, pinot.Poll(t.Context(), servicetest.Patience, func() (bool, error) {
 		// A round that begins before the last small segment is deleted leaves the entry to the next.
 		err := f.client.StartRetention(t.Context(), f.table)

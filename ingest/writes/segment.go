@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"decant/batch"
@@ -38,15 +39,16 @@ type Segment struct {
 
 // Deliver uploads the segment and returns once a server answers for it. It needs no lineage entry, so nothing that
 // holds one can delay it. It is safe to repeat, also by two workers at once: the name makes it the same segment.
-func (s Segment) Deliver(ctx context.Context, client *pinot.Client, tempDir string) error {
+// resent says that this call sent it more than once, so that a copy may still be on its way.
+func (s Segment) Deliver(ctx context.Context, client *pinot.Client, tempDir string) (resent bool, err error) {
 	uploaded, err := s.wasUploaded(ctx, client)
 	if err == nil && !uploaded {
-		err = s.upload(ctx, client, tempDir)
+		resent, err = s.upload(ctx, client, tempDir)
 	}
 	if err != nil {
-		return err
+		return resent, err
 	}
-	return s.awaitServer(ctx, client)
+	return resent, s.awaitServer(ctx, client)
 }
 
 // wasUploaded also finds a segment that a backfill has replaced and deleted, which an upload would bring back.
@@ -61,31 +63,43 @@ func (s Segment) wasUploaded(ctx context.Context, client *pinot.Client) (bool, e
 	return s.wasReplaced(ctx, client)
 }
 
+// wasReplaced asks the lineage, which knows of any tool's work for some hours, and then the records of Decant's backfills.
 func (s Segment) wasReplaced(ctx context.Context, client *pinot.Client) (bool, error) {
 	lineage, err := client.Lineage(ctx, s.Spec.Name)
-	return slices.ContainsFunc(lineage, func(entry pinot.LineageEntry) bool {
+	if err != nil || slices.ContainsFunc(lineage, func(entry pinot.LineageEntry) bool {
 		return entry.State == pinot.Completed && slices.Contains(entry.From, s.Name)
-	}), err
+	}) {
+		return err == nil, err
+	}
+	holdings, err := publish.Holdings(ctx, client, s.Spec.Name)
+	return slices.ContainsFunc(holdings, func(h publish.Holding) bool { return h.Succeeds(s.Name) }), err
 }
 
-func (s Segment) upload(ctx context.Context, client *pinot.Client, tempDir string) error {
+func (s Segment) upload(ctx context.Context, client *pinot.Client, tempDir string) (resent bool, err error) {
 	file, err := os.CreateTemp(tempDir, "decant-written-")
 	if err != nil {
-		return problem.New(problem.Unavailable, "The worker cannot write to its data folder. Make room there.").Because(err)
+		return false, problem.New(problem.Unavailable, "The worker cannot write to its data folder. Make room there.").Because(err)
 	}
 	defer os.Remove(file.Name())
-	if err := errors.Join(s.write(file), file.Close()); err != nil {
-		return err
+	summary, err := s.write(file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return false, err
 	}
-	return client.UploadSegment(ctx, s.Spec.Name, file.Name(), nil)
+	var copies atomic.Int32
+	err = client.UploadSegment(ctx, s.Spec.Name, file.Name(), func(sent int64) {
+		if sent == summary.Bytes {
+			copies.Add(1)
+		}
+	})
+	return copies.Load() > 1, err
 }
 
-func (s Segment) write(file *os.File) error {
+func (s Segment) write(file *os.File) (segment.Summary, error) {
 	columns := s.Spec.Mapping.Stored()
 	vectors := dataset.EmptyVectors(columns)
 	for _, pack := range s.Packs {
 		if err := unpack(pack, columns, vectors); err != nil {
-			return err
+			return segment.Summary{}, err
 		}
 	}
 	var order []int32
@@ -103,11 +117,10 @@ func (s Segment) write(file *os.File) error {
 			vector = &sorted
 		}
 		if err := writer.Add(column, vector); err != nil {
-			return err
+			return segment.Summary{}, err
 		}
 	}
-	_, err := writer.Finish(file)
-	return err
+	return writer.Finish(file)
 }
 
 // awaitServer asks for one replica only, so that writes go on while a server of several is down.
