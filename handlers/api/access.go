@@ -19,8 +19,9 @@ func (s *server) accessRoutes() []route {
 func (s *server) teamRoutes() []route {
 	const teams, shares = prefix + "/teams", prefix + "/shares"
 	return tagged("Teams",
-		replying(http.MethodGet, teams, "listTeams", "List all teams, with your role in each. The header "+teamHeader+" has any request act in one of yours.",
-			func(c call) (service.Page[service.Team], error) { return whole(s.service.Teams(c.ctx, c.actor)) }),
+		listingWhole(teams, "listTeams", "List all teams, with your role in each. The header "+teamHeader+" has any request act in one of yours.",
+			service.Ascending(func(t service.Team) string { return service.NameKey(t.Name, t.ID) }),
+			func(c call) ([]service.Team, error) { return s.service.Teams(c.ctx, c.actor) }),
 		exchanging(http.MethodPost, teams, "createTeam", "Create a team.",
 			func(c call, input service.TeamInput) (service.Team, error) {
 				return s.service.CreateTeam(c.ctx, c.actor, input)
@@ -31,8 +32,9 @@ func (s *server) teamRoutes() []route {
 			}),
 		silent(http.MethodDelete, teams+"/:id", "deleteTeam", "Delete a team that owns nothing.",
 			func(c call) error { return s.service.DeleteTeam(c.ctx, c.actor, c.id) }),
-		replying(http.MethodGet, shares, "listShares", "List what the team shares with others, and they with it.",
-			func(c call) (service.Page[service.Share], error) { return whole(s.service.Shares(c.ctx, c.actor)) }),
+		listingWhole(shares, "listShares", "List what the team shares with others, and they with it.",
+			service.Ascending(func(share service.Share) string { return service.NameKey(share.Kind+" "+share.ObjectName, share.ID) }),
+			func(c call) ([]service.Share, error) { return s.service.Shares(c.ctx, c.actor) }),
 		exchanging(http.MethodPost, shares, "createShare", "Let another team view a dataset, or use a connection or a cluster.",
 			func(c call, input service.ShareInput) (service.Share, error) {
 				return s.service.CreateShare(c.ctx, c.actor, input)
@@ -45,8 +47,9 @@ func (s *server) teamRoutes() []route {
 func (s *server) memberRoutes() []route {
 	const members, invitations = prefix + "/members", prefix + "/invitations"
 	return tagged("Members",
-		replying(http.MethodGet, members, "listMembers", "List the team's people.",
-			func(c call) (service.Page[service.Member], error) { return whole(s.service.Members(c.ctx, c.actor)) }),
+		listingWhole(members, "listMembers", "List the team's people.",
+			service.Ascending(func(m service.Member) string { return service.NameKey(m.Name, m.UserID) }),
+			func(c call) ([]service.Member, error) { return s.service.Members(c.ctx, c.actor) }),
 		exchanging(http.MethodPut, members+"/:id", "setRole", "Change a member's role.",
 			func(c call, input service.RoleInput) (service.Member, error) {
 				return s.service.SetRole(c.ctx, c.actor, c.id, input)
@@ -60,10 +63,9 @@ func (s *server) memberRoutes() []route {
 				input.Address = c.RealIP()
 				return s.service.CompletePasswordReset(c.ctx, input)
 			}).answering(http.StatusCreated).open(),
-		replying(http.MethodGet, invitations, "listInvitations", "List the open invitations.",
-			func(c call) (service.Page[service.Invitation], error) {
-				return whole(s.service.Invitations(c.ctx, c.actor))
-			}),
+		listingWhole(invitations, "listInvitations", "List the open invitations.",
+			service.Descending(func(i service.Invitation) string { return i.ID }),
+			func(c call) ([]service.Invitation, error) { return s.service.Invitations(c.ctx, c.actor) }),
 		exchanging(http.MethodPost, invitations, "invite", "Make the link by which a person joins the team. It is shown once.",
 			func(c call, input service.InvitationInput) (service.Link, error) {
 				return s.service.Invite(c.ctx, c.actor, input)
@@ -81,10 +83,9 @@ func (s *server) memberRoutes() []route {
 func (s *server) tokenRoutes() []route {
 	const tokens = prefix + "/tokens"
 	return tagged("Account",
-		replying(http.MethodGet, tokens, "listTokens", "List your API tokens in the team or, as its administrator, everyone's.",
-			func(c call) (service.Page[service.APIToken], error) {
-				return whole(s.service.APITokens(c.ctx, c.actor))
-			}),
+		listingWhole(tokens, "listTokens", "List your API tokens in the team or, as its administrator, everyone's.",
+			service.Descending(func(t service.APIToken) string { return t.ID }),
+			func(c call) ([]service.APIToken, error) { return s.service.APITokens(c.ctx, c.actor) }),
 		exchanging(http.MethodPost, tokens, "createToken", "Create an API token for the team. It takes a session, and is shown once.",
 			func(c call, input service.APITokenInput) (service.NewAPIToken, error) {
 				return s.service.CreateAPIToken(c.ctx, c.actor, input)

@@ -10,10 +10,11 @@ import (
 func (s *server) adviceRoutes() []route {
 	const draft, dataset = prefix + "/drafts/:id", prefix + "/datasets/:id"
 	return tagged("Indexes",
-		replying(http.MethodGet, draft+"/index-choices", "getIndexChoices", "List each column's indexes, with the reason for each that it cannot have.",
-			func(c call) (service.Page[service.ColumnIndexes], error) {
+		listingWhole(draft+"/index-choices", "getIndexChoices", "List each column's indexes, with the reason for each that it cannot have.",
+			service.AsGiven[service.ColumnIndexes](),
+			func(c call) ([]service.ColumnIndexes, error) {
 				preview, err := s.service.Preview(c.ctx, c.actor, c.id, service.PreviewInput{})
-				return whole(preview.IndexChoices(), err)
+				return preview.IndexChoices(), err
 			}),
 		replying(http.MethodPost, draft+"/trial", "tryDraft", "Run the Spec's queries on a sample in two scratch tables, with and without the indexes.",
 			func(c call) (*trial.Result, error) { return s.service.TryDraft(c.ctx, c.actor, c.id) }),
@@ -21,10 +22,9 @@ func (s *server) adviceRoutes() []route {
 			func(c call, input service.AdviceInput) (service.DatasetAdvice, error) {
 				return s.service.AdviseDataset(c.ctx, c.actor, c.id, input)
 			}),
-		replying(http.MethodGet, dataset+"/queries", "listSavedQueries", "List a dataset's saved queries.",
-			func(c call) (service.Page[service.SavedQuery], error) {
-				return whole(s.service.SavedQueries(c.ctx, c.actor, c.id))
-			}),
+		listingWhole(dataset+"/queries", "listSavedQueries", "List a dataset's saved queries.",
+			service.Ascending(func(q service.SavedQuery) string { return q.ID }),
+			func(c call) ([]service.SavedQuery, error) { return s.service.SavedQueries(c.ctx, c.actor, c.id) }),
 		silent(http.MethodDelete, dataset+"/queries/:query_id", "deleteSavedQuery", "Delete a saved query.",
 			func(c call) error { return s.service.DeleteSavedQuery(c.ctx, c.actor, c.id, c.Param("query_id")) }),
 	)

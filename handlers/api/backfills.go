@@ -19,10 +19,9 @@ func (s *server) backfillRoutes() []route {
 	upload.takesFiles = true
 
 	return tagged("Backfill and undo",
-		replying(http.MethodGet, prefix+"/clusters/:id/offline-tables", "listOfflineTables", "List the names of a cluster's offline tables.",
-			func(c call) (service.Page[string], error) {
-				return whole(s.service.OfflineTables(c.ctx, c.actor, c.id))
-			}),
+		listingWhole(prefix+"/clusters/:id/offline-tables", "listOfflineTables", "List the names of a cluster's offline tables.",
+			service.Ascending(func(name string) string { return name }),
+			func(c call) ([]string, error) { return s.service.OfflineTables(c.ctx, c.actor, c.id) }),
 		listing(all, "listBackfills", "List the backfills that have not been approved.",
 			func(c call, paging service.Paging) (service.Page[service.Backfill], error) {
 				return s.service.Backfills(c.ctx, c.actor, paging)
@@ -35,10 +34,9 @@ func (s *server) backfillRoutes() []route {
 			func(c call) (service.Backfill, error) { return s.service.Backfill(c.ctx, c.actor, c.id) }),
 		silent(http.MethodDelete, one, "deleteBackfill", "Discard a backfill and its files.",
 			func(c call) error { return s.service.DeleteBackfill(c.ctx, c.actor, c.id) }),
-		replying(http.MethodGet, one+"/days", "countRowsPerDay", "Count the table's rows by day, in UTC.",
-			func(c call) (service.Page[ingest.DayRows], error) {
-				return whole(s.service.RowsPerDay(c.ctx, c.actor, c.id))
-			}),
+		listingWhole(one+"/days", "countRowsPerDay", "Count the table's rows by day, in UTC.",
+			service.Ascending(func(d ingest.DayRows) string { return d.Day }),
+			func(c call) ([]ingest.DayRows, error) { return s.service.RowsPerDay(c.ctx, c.actor, c.id) }),
 		exchanging(http.MethodPut, one+"/settings", "updateBackfill", "Replace the range and the choice of input. This drops the plan.",
 			func(c call, settings service.BackfillSettings) (service.Backfill, error) {
 				return s.service.EditBackfill(c.ctx, c.actor, c.id, func(old *service.BackfillSettings) { *old = settings })

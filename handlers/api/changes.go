@@ -19,10 +19,9 @@ func (s *server) changeRoutes() []route {
 			func(c call, input service.ChangeInput) (service.Run, error) {
 				return s.service.ApplyChange(c.ctx, c.actor, c.id, input)
 			}),
-		replying(http.MethodGet, dataset+"/outside-changes", "listOutsideChanges", "List the settings that Pinot has otherwise than the Spec says.",
-			func(c call) (service.Page[pinot.Difference], error) {
-				return whole(s.service.OutsideChanges(c.ctx, c.actor, c.id))
-			}),
+		listingWhole(dataset+"/outside-changes", "listOutsideChanges", "List the settings that Pinot has otherwise than the Spec says.",
+			service.AsGiven[pinot.Difference](),
+			func(c call) ([]pinot.Difference, error) { return s.service.OutsideChanges(c.ctx, c.actor, c.id) }),
 		replying(http.MethodGet, dataset+"/comparisons/:from/:to", "compareSpecs", "Compare two versions of a dataset's Spec.",
 			func(c call) (service.SpecComparison, error) {
 				from, _ := strconv.ParseInt(c.Param("from"), 10, 32) // what is no number names no version

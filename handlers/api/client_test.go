@@ -25,12 +25,15 @@ type document struct {
 	Paths map[string]map[string]struct {
 		OperationID string
 		Security    []json.RawMessage
+		Parameters  []parameter
 		Responses   map[string]struct {
 			Content map[string]struct{ Schema schema }
 		}
 	}
 	Components struct{ Schemas map[string]schema }
 }
+
+type parameter struct{ Name string }
 
 type schema struct {
 	Ref                  string `json:"$ref"`

@@ -20,8 +20,9 @@ type rotation struct {
 func (s *server) connectionRoutes() []route {
 	const all, one = prefix + "/connections", prefix + "/connections/:id"
 	return tagged("Connections",
-		replying(http.MethodGet, prefix+"/connectors", "listConnectors", "List the kinds of source, with their settings.",
-			func(c call) (service.Page[connectors.Connector], error) { return whole(s.service.Connectors(c.actor)) }),
+		listingWhole(prefix+"/connectors", "listConnectors", "List the kinds of source, with their settings.",
+			service.AsGiven[connectors.Connector](),
+			func(c call) ([]connectors.Connector, error) { return s.service.Connectors(c.actor) }),
 		listing(all, "listConnections", "List the team's connections.",
 			func(c call, paging service.Paging) (service.Page[service.Connection], error) {
 				return s.service.Connections(c.ctx, c.actor, paging)
@@ -66,7 +67,7 @@ func (s *server) connectionRoutes() []route {
 			func(c call) (service.Page[connectors.Node], error) {
 				page, err := s.service.Explore(c.ctx, c.actor, c.id, c.QueryParam("path"), c.QueryParam("cursor"))
 				return service.Page[connectors.Node]{Items: page.Nodes, NextCursor: page.NextToken}, err
-			}).with("path", "string", "The path of a node; the root's is empty.").with("cursor", "string", "The next_cursor of the page before."),
+			}).with("path", "string", "The path of a node; the root's is empty.").with("cursor", "string", cursorHelp),
 		exchanging(http.MethodPost, one+"/count", "countFiles", "Count the files that a path or glob selects, and their bytes.",
 			func(c call, selection connectors.Selection) (connectors.Tally, error) {
 				return s.service.CountFiles(c.ctx, c.actor, c.id, selection)

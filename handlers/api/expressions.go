@@ -10,8 +10,9 @@ import (
 func (s *server) expressionRoutes() []route {
 	const all = prefix + "/expressions"
 	return tagged("Expressions",
-		replying(http.MethodGet, prefix+"/functions", "listFunctions", "List the functions that an expression can call.",
-			func(c call) (service.Page[expr.Function], error) { return whole(s.service.Functions(c.actor)) }),
+		listingWhole(prefix+"/functions", "listFunctions", "List the functions that an expression can call.",
+			service.AsGiven[expr.Function](),
+			func(c call) ([]expr.Function, error) { return s.service.Functions(c.actor) }),
 		listing(all, "listExpressions", "List the team's named expressions.",
 			func(c call, paging service.Paging) (service.Page[service.NamedExpression], error) {
 				return s.service.Expressions(c.ctx, c.actor, paging)

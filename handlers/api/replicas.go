@@ -17,10 +17,9 @@ func (s *server) replicaRoutes() []route {
 	snapshots.takesFiles = true
 
 	return tagged("Replicas",
-		replying(http.MethodGet, tables, "listUpsertTables", "List a cluster's upsert tables, each with its latest verdict.",
-			func(c call) (service.Page[service.UpsertTable], error) {
-				return whole(s.service.UpsertTables(c.ctx, c.actor, c.id))
-			}),
+		listingWhole(tables, "listUpsertTables", "List a cluster's upsert tables, each with its latest verdict.",
+			service.Ascending(func(t service.UpsertTable) string { return t.Name }),
+			func(c call) ([]service.UpsertTable, error) { return s.service.UpsertTables(c.ctx, c.actor, c.id) }),
 		replying(http.MethodGet, table, "getUpsertTable", "Get a table's schedule, its latest verdict, and when each difference began.",
 			func(c call) (service.UpsertTable, error) {
 				return s.service.UpsertTable(c.ctx, c.actor, c.id, c.Param("table"))

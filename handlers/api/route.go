@@ -51,6 +51,12 @@ func (c call) number(name string) int {
 	return n
 }
 
+const cursorHelp = "The next_cursor of the page before."
+
+func (c call) paging() service.Paging {
+	return service.Paging{Cursor: c.QueryParam("cursor"), Limit: c.number("limit")}
+}
+
 func (r route) checkQuery(c echo.Context) error {
 	if r.public {
 		return nil // probes and scrapers add parameters of their own
@@ -115,14 +121,26 @@ func silent(method, path, id, summary string, operation func(call) error) route 
 
 // listing makes a route that replies with one page of a list.
 func listing[T any](path, id, summary string, operation func(call, service.Paging) (service.Page[T], error)) route {
-	return replying(http.MethodGet, path, id, summary, func(c call) (service.Page[T], error) {
-		return operation(c, service.Paging{Cursor: c.QueryParam("cursor"), Limit: c.number("limit")})
-	}).
-		with("cursor", "string", "The next_cursor of the page before.").
+	return replying(http.MethodGet, path, id, summary, func(c call) (service.Page[T], error) { return operation(c, c.paging()) }).
+		with("cursor", "string", cursorHelp).
 		with("limit", "integer", fmt.Sprintf("The most items to return: %d by default, and up to %d.", service.DefaultPageSize, service.MaxPageSize))
 }
 
-// whole presents a short list as its only page.
+// listingWhole makes a route that replies with all of a list, unless the request asks for a page.
+func listingWhole[T any](path, id, summary string, order service.Order[T], operation func(call) ([]T, error)) route {
+	return replying(http.MethodGet, path, id, summary, func(c call) (service.Page[T], error) {
+		items, err := operation(c)
+		if query := c.QueryParams(); err != nil || !query.Has("cursor") && !query.Has("limit") {
+			return whole(items, err)
+		}
+		return order.Page(items, c.paging())
+	}).
+		with("cursor", "string", cursorHelp).
+		with("limit", "integer", fmt.Sprintf("The most items to return, up to %d. The default is %d with a cursor, and the whole list without one.",
+			service.MaxPageSize, service.DefaultPageSize))
+}
+
+// whole presents a list as its only page.
 func whole[T any](items []T, err error) (service.Page[T], error) {
 	return service.Page[T]{Items: items}, err
 }

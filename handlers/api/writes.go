@@ -25,10 +25,9 @@ func (s *server) writeRoutes() []route {
 		write,
 		replying(http.MethodGet, one+"/writes", "getWrites", "Count the rows that were accepted, wait or were rejected, and show the latest rejects.",
 			func(c call) (service.WriteReport, error) { return s.service.Writes(c.ctx, c.actor, c.id) }),
-		replying(http.MethodGet, one+"/write-tokens", "listWriteTokens", "List a dataset's write tokens.",
-			func(c call) (service.Page[service.WriteToken], error) {
-				return whole(s.service.WriteTokens(c.ctx, c.actor, c.id))
-			}),
+		listingWhole(one+"/write-tokens", "listWriteTokens", "List a dataset's write tokens.",
+			service.Ascending(func(t service.WriteToken) string { return t.ID }),
+			func(c call) ([]service.WriteToken, error) { return s.service.WriteTokens(c.ctx, c.actor, c.id) }),
 		exchanging(http.MethodPost, one+"/write-tokens", "createWriteToken", "Create a token that can only write to this dataset. It is shown once.",
 			func(c call, input service.WriteTokenInput) (service.NewWriteToken, error) {
 				return s.service.CreateWriteToken(c.ctx, c.actor, c.id, input)
