@@ -353,7 +353,7 @@ func ChangePage(v ChangeView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = textField(Form{}, field{Name: "table.replication", Label: "Replication", Saved: positiveInt(table.Replication), Placeholder: "1", Hint: "Copies of each segment."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = textField(Form{}, field{Name: "table.replication", Label: "Replication", Saved: positiveInt(table.Replication), Placeholder: "1", Hint: "Copies of each segment, each on its own server."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,8 +1,12 @@
 package web
 
 import (
+	"cmp"
+	"crypto/x509"
+	"encoding/pem"
 	"net/url"
 	"slices"
+	"strings"
 
 	"decant/connectors"
 	"decant/service"
@@ -19,6 +23,13 @@ type ConnectionList struct {
 	service.Page[service.Connection]
 	Cursor string
 	Kinds  connectors.Registry
+}
+
+// skippedReading reports whether a test passed without having read anything.
+func skippedReading(status *service.ConnectionStatus) bool {
+	return status != nil && status.OK && slices.ContainsFunc(status.Checks, func(check connectors.Check) bool {
+		return check.Stage == connectors.Read && check.Verdict == connectors.Skipped
+	})
 }
 
 // ConnectionView is a connection with a page of the datasets that use it. Status is set after a test.
@@ -111,7 +122,25 @@ func savedSetting(connection service.Connection, s connectors.Setting) string {
 			return choice.Label
 		}
 	}
-	return shorten(connection.Settings[s.Key], 120)
+	return cmp.Or(certificateText(connection.Settings[s.Key]), shorten(connection.Settings[s.Key], 120))
+}
+
+// certificateText says whose the first certificate in a PEM text is and when it ends, or returns "" if there is none.
+func certificateText(text string) string {
+	block, rest := pem.Decode([]byte(text))
+	if block == nil {
+		return ""
+	}
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	if err != nil {
+		return ""
+	}
+	subject := cmp.Or(certificate.Subject.CommonName, certificate.Subject.String(), "No name")
+	summary := shorten(subject, 120) + ", valid until " + certificate.NotAfter.UTC().Format("2 Jan 2006")
+	if others := strings.Count(string(rest), "-----BEGIN CERTIFICATE-----"); others > 0 {
+		summary += ", and " + number(others) + " more"
+	}
+	return summary
 }
 
 func kindLabel(kinds connectors.Registry, kind string) string {

@@ -163,7 +163,7 @@ func (v StreamView) charts(now time.Time) []Chart {
 	charts := []Chart{
 		{ID: "rows-chart", Title: "Rows", Series: v.byPartition(func(p streams.PartitionPoint) float64 { return float64(p.Rows) })},
 		{ID: "rate-chart", Title: "Messages a second", Series: v.byPartition(func(p streams.PartitionPoint) float64 { return orNaN(p.Rate) })},
-		{ID: "lag-chart", Title: "Lag, in messages", Series: v.byPartition(func(p streams.PartitionPoint) float64 { return orNaN(p.Lag) })},
+		{ID: "lag-chart", Title: "Messages waiting", Series: v.byPartition(func(p streams.PartitionPoint) float64 { return orNaN(p.Lag) })},
 		{ID: "freshness-chart", Title: "Age of the newest row", Unit: InSeconds, Series: []ChartSeries{freshness}},
 	}
 	from := now.Add(-time.Duration(v.Minutes) * time.Minute)

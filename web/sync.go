@@ -80,7 +80,7 @@ func nextSync(d service.Dataset) string {
 }
 
 func cursorOptions(columns []dataset.Column) []option {
-	options := []option{{"", "Replace all rows each time"}}
+	options := []option{{"", "Full refresh: replace all rows"}}
 	for _, c := range columns {
 		if !c.IsDerived() && !c.MultiValue && (c.Type.IsNumber() || c.Type == batch.Timestamp) {
 			options = append(options, option{c.Field(), "Add new rows, by " + c.Field()})

@@ -78,7 +78,7 @@ func streamSource(w *Wizard) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = textField(form, field{Name: "source.path", Label: "Name", Saved: w.Draft.Spec.Source.Path, Placeholder: w.Connector.PathExample, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = textField(form, field{Name: "source.path", Label: familyOf(w.Connector).selection, Saved: w.Draft.Spec.Source.Path, Placeholder: w.Connector.PathExample, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

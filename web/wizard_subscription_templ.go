@@ -70,7 +70,7 @@ func subscriptionSource(w *Wizard) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = textField(form, field{Name: "source.path", Label: "Name", Saved: w.Draft.Spec.Source.Path, Placeholder: w.Connector.PathExample, Mono: true}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = textField(form, field{Name: "source.path", Label: "Consume from", Saved: w.Draft.Spec.Source.Path, Placeholder: w.Connector.PathExample, Mono: true, Hint: "Type its name, or choose it below."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -244,7 +244,7 @@ func subscriptionNotice(w *Wizard) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p>Decant acknowledges each message once its rows are stored, so nothing else should read the same subscription. For a topic it makes its own, which gets older messages, such as those of the preview, only if the topic keeps them.</p><p>The columns are judged by ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p>Decant makes its own subscription to a topic, and gets older messages, such as those of the preview, only if the topic keeps them. It acknowledges each message once its rows are stored, so nothing else should read the same subscription.</p><p>The columns are judged by ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
