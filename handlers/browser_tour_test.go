@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -94,7 +95,25 @@ func (b *browser) inspect(path string) {
 	b.do(chromedp.EmulateViewport(390, 844))
 	assert.Empty(b.t, evaluate[[]string](b, `[document.documentElement, ...document.querySelectorAll(".topbar nav")].
 		filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.localName)`), "%s scrolls sideways on a phone", path)
-	b.do(chromedp.ResetViewport())
+	if axeOnPhones {
+		b.checkAgain(path, "on a phone")
+	}
+	b.do(chromedp.EmulateViewport(1440, 900)) // ResetViewport would leave a headless tab narrow
+}
+
+// axeOnPhones is off by default, since it checks every page a second time.
+var axeOnPhones = slices.Contains([]string{"phone", "always"}, os.Getenv("DECANT_TEST_AXE"))
+
+// checkAgain has axe check the open page, even if a test already has.
+func (b *browser) checkAgain(path, circumstance string) {
+	b.t.Helper()
+	var checker axe.Checker
+	for deadline := time.Now().Add(patience); !checker.Checked(path); time.Sleep(pollInterval) {
+		require.True(b.t, time.Now().Before(deadline), "%s never held still for axe %s", path, circumstance)
+		for _, violation := range checker.Check(b.ctx, b.axe, func(string) string { return path }) {
+			b.t.Errorf("axe, %s: %s", circumstance, violation)
+		}
+	}
 }
 
 func TestBrowserToursEveryPage(t *testing.T) {
