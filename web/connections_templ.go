@@ -549,7 +549,7 @@ func ConnectionPage(c ConnectionView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = datasetTable(c.Users.Items).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = datasetTable(c.Users.Items, c.Connector).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -372,8 +372,8 @@ func DatasetsPage(list DatasetList) templ.Component {
 	})
 }
 
-// datasetTable lists datasets without their health.
-func datasetTable(datasets []service.Dataset) templ.Component {
+// datasetTable lists datasets of one kind, without their health.
+func datasetTable(datasets []service.Dataset, kind connectors.Connector) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -390,7 +390,7 @@ func datasetTable(datasets []service.Dataset) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = judgedDatasets(DatasetList{Datasets: service.Page[service.Dataset]{Items: datasets}}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = judgedDatasets(DatasetList{Datasets: service.Page[service.Dataset]{Items: datasets}, Kinds: connectors.Registry{kind}}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
