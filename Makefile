@@ -46,9 +46,10 @@ bench-pages: ## Time the pages with 1,000 datasets, 100,000 runs and 50 users
 bench-indexes: ## Compare index advice with no indexes and with Pinot's recommender
 	go run ./testenv/run -v -count=1 ./bench/indexes
 
+# Left to itself, Go spends up to a minute on shrinking each new input, and so tries next to none.
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; git grep --untracked -oE '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME); \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; \
 	done
 
 locks: ## Pin the sandbox's downloads again after a POM changed (needs Maven)
