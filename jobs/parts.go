@@ -145,6 +145,13 @@ func (w *Worker) sourceOfRun(ctx context.Context, team, runID string) (connector
 	if err != nil {
 		return nil, err
 	}
+	if run.Kind == store.BackfillRun { // it may read through another connection than its dataset does
+		b, err := w.Store.BackfillOf(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		return w.Connections().Open(ctx, team, b.Settings.Source.Connection)
+	}
 	owner, err := w.Store.Dataset(ctx, team, run.DatasetID)
 	if err != nil {
 		return nil, err
