@@ -22,6 +22,9 @@ type Snapshot struct {
 	Version string
 	// Rows is nil if the log does not tell.
 	Rows *int64
+	// Columns has the name of each column, and the path of each member of one, by an id that a rename leaves alone. It is
+	// empty if the format has no such ids.
+	Columns map[string]string
 	// Files are in the order of their names.
 	Files []File
 }

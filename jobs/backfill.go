@@ -30,6 +30,7 @@ func (w *Worker) backfill(ctx context.Context, a *attempt, client *pinot.Client,
 	result, err := ingest.Backfill(ctx, client, request, options)
 	if changed, ok := errors.AsType[*ingest.PlanChangedError](err); ok {
 		a.newPlan = changed.Plan
+		w.warnOfSyncs(a.newPlan, a.dataset)
 		return nil, err
 	}
 	if result == nil {
@@ -39,6 +40,14 @@ func (w *Worker) backfill(ctx context.Context, a *attempt, client *pinot.Client,
 		a.tableRows = countRows(ctx, client, b.Table)
 	}
 	return &store.RunResult{Result: *result}, err
+}
+
+// warnOfSyncs adds to a plan, if there is one, that a versioned table is no longer followed in its range.
+func (w *Worker) warnOfSyncs(plan *ingest.Plan, owner store.Dataset) {
+	if connector, err := w.Connectors.Lookup(owner.Connector); err == nil && connector.Versioned && plan != nil {
+		plan.Warnings = append(plan.Warnings, "Later syncs leave this range alone: what "+owner.Spec.Source.Path+
+			" adds, changes or deletes there reaches Pinot only by another backfill.")
+	}
 }
 
 // followedSpec returns the Spec by which a dataset's input is read, or nil if the table alone says so.

@@ -107,10 +107,12 @@ func (p planning) plan(ctx context.Context, b store.Backfill) (_ *ingest.Plan, e
 		return nil, err
 	}
 	defer client.Close()
-	var followed *dataset.Spec
+	var (
+		owner    store.Dataset
+		followed *dataset.Spec
+	)
 	if b.DatasetID != "" {
-		owner, err := p.Store.Dataset(ctx, b.TeamID, b.DatasetID)
-		if err != nil {
+		if owner, err = p.Store.Dataset(ctx, b.TeamID, b.DatasetID); err != nil {
 			return nil, err
 		}
 		followed = followedSpec(owner, owner.Spec)
@@ -130,7 +132,9 @@ func (p planning) plan(ctx context.Context, b store.Backfill) (_ *ingest.Plan, e
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	return ingest.PlanBackfill(ctx, client, request, ingest.Options{TempDir: scratch, Progress: p.meter.update})
+	plan, err := ingest.PlanBackfill(ctx, client, request, ingest.Options{TempDir: scratch, Progress: p.meter.update})
+	p.warnOfSyncs(plan, owner)
+	return plan, err
 }
 
 // fetch stores a warehouse's rows with the backfill: a query may be billed, and may not give the same rows twice.

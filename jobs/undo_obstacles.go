@@ -90,9 +90,20 @@ func (r Resources) laterRuns(ctx context.Context, run store.Run) ([]swappingRun,
 		origins, byOrigin[swap.OriginID] = append(origins, swap.OriginID), append(byOrigin[swap.OriginID], swap)
 	}
 	runs, err := r.Store.LastTries(ctx, origins)
-	later := make([]swappingRun, len(runs))
-	for i, run := range runs {
-		later[i] = swappingRun{run, combine(byOrigin[run.OriginID])}
+	if err != nil {
+		return nil, err
+	}
+	var later []swappingRun
+	for _, run := range runs {
+		later = append(later, swappingRun{run, combine(byOrigin[run.OriginID])})
+	}
+	if run.Kind == store.BackfillRun { // a sync that left out all of its rows has made no swap
+		runs, err = r.Store.SyncsAfter(ctx, run)
+		for _, sync := range runs {
+			if !sync.HasSwap && filteredVersion(sync) {
+				later = append(later, swappingRun{Run: sync})
+			}
+		}
 	}
 	slices.SortFunc(later, func(a, b swappingRun) int { return a.Number - b.Number })
 	return later, err
@@ -130,6 +141,8 @@ func buildsOn(later, earlier swappingRun, sharesLedger bool) string {
 		return "has loaded the rows that this run rejected"
 	case later.Kind == store.SyncRun && earlier.Kind == store.BackfillRun && rewritesSource(later.Run):
 		return "has followed changes in the source, which the rows that this run replaced would lack"
+	case earlier.Kind == store.BackfillRun && filteredVersion(later.Run):
+		return "has filtered out rows of the source, and no sync would bring back those in this run's range"
 	case later.Kind == store.BackfillRun && restoresInto(earlier, later):
 		return "has replaced a range into which the undo could put rows back"
 	default:
@@ -140,6 +153,12 @@ func buildsOn(later, earlier swappingRun, sharesLedger bool) string {
 func readsFiles(sync store.Run) bool {
 	found := sync.Result.Sync
 	return found != nil && found.NewFiles+found.ChangedFiles+found.DeletedFiles > 0
+}
+
+// filteredVersion reports whether a run left out rows of a versioned table, as a sync does in every backfilled range.
+func filteredVersion(run store.Run) bool {
+	result := run.Result
+	return result != nil && result.Sync != nil && result.Sync.Version != "" && result.Receipt.Filtered > 0
 }
 
 func rewritesSource(sync store.Run) bool {

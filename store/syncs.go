@@ -27,6 +27,11 @@ func (tx Tx) LockDueDatasets(ctx context.Context, now time.Time) ([]Dataset, err
 	return tx.datasets(ctx, `WHERE d.id = ANY($1::text[])`, ids)
 }
 
+// SyncsAfter returns the dataset's later syncs that have succeeded.
+func (q Queries) SyncsAfter(ctx context.Context, run Run) ([]Run, error) {
+	return many[Run](ctx, q, selectRun+`WHERE r.dataset_id = $1 AND r.number > $2 AND r.kind = $3 AND r.state = $4`, run.DatasetID, run.Number, SyncRun, Succeeded)
+}
+
 // KeepOnlyIdleRun notes that a scheduled run found nothing to do, and removes the earlier ones that found the same.
 func (tx Tx) KeepOnlyIdleRun(ctx context.Context, run Run) error {
 	return tx.exec(ctx, `WITH earlier AS (DELETE FROM runs WHERE dataset_id = $1 AND idle)

@@ -57,7 +57,8 @@ func (t table) stateOf(r *replayed) (lake.State, error) {
 		}
 		partitions = append(partitions, schema.Fields[i])
 	}
-	state := lake.State{Schema: schema}
+	// A column's physical name, unlike its id, also links it to the versions from before its table had column mapping.
+	state := lake.State{Schema: schema, Identify: func(field lake.Field) string { return field.Stored[0] }}
 	for _, added := range r.files {
 		file, err := t.dataFile(added, partitions)
 		if err != nil {

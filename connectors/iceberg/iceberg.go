@@ -52,6 +52,8 @@ func (t table) read(ctx context.Context, version string) (state lake.State, err 
 	if err != nil {
 		return state, err
 	}
+	// A table that is dropped and made again counts its ids anew.
+	state.Identify = func(field lake.Field) string { return t.UUID + ":" + strconv.Itoa(int(field.ID)) }
 	if state.Schema, err = t.schema(schemaID); err != nil || chosen == nil {
 		return state, err
 	}

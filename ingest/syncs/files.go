@@ -28,8 +28,9 @@ type difference struct {
 	changed      int
 	deleted      []string
 	followsOther bool
-	// version is that of a versioned table.
+	// version and mark are those of a versioned table.
 	version string
+	mark    *versionMark
 }
 
 func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (*Result, error) {
@@ -61,6 +62,10 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 			return nil, err
 		}
 	}
+	renames, err := r.findRenames(ctx, d.mark)
+	if err != nil {
+		return nil, err
+	}
 	// The intent comes first, so that a file which is published just before a crash, and then deleted, is not forgotten.
 	loaded := map[string]string{}
 	for _, file := range d.due {
@@ -72,12 +77,17 @@ func (r *Request) syncFiles(ctx context.Context, source connectors.FileSource) (
 	fetchCtx, stopFetching := context.WithCancel(ctx)
 	defer stopFetching()
 	result, err := r.load(ctx, readAhead(fetchCtx, InputsOf(d.due)), ingest.Follow{Remove: d.deleted, RowsMove: versioned})
-	if err != nil {
+	if err := explainRenames(renames, result, err); err != nil {
 		return result, err
 	}
 	result.Version = d.version
 	result.NewFiles, result.ChangedFiles, result.DeletedFiles = len(d.due)-d.changed, d.changed, len(d.deleted)
-	return result, r.conclude(ctx, func(ctx context.Context, ledger Ledger) error { return ledger.SetFiles(ctx, loaded, d.deleted) })
+	return result, r.conclude(ctx, func(ctx context.Context, ledger Ledger) error {
+		if err := ledger.SetFiles(ctx, loaded, d.deleted); err != nil {
+			return err
+		}
+		return d.mark.save(ctx, ledger)
+	})
 }
 
 // compare goes by name and version alone: a slow upload can appear with an older time than files already loaded.
@@ -94,7 +104,7 @@ func (r *Request) compare(ctx context.Context, source connectors.FileSource) (di
 		if err != nil {
 			return d, err
 		}
-		files, d.version = snapshot.All(), snapshot.Version
+		files, d.version, d.mark = snapshot.All(), snapshot.Version, r.markOf(snapshot)
 	} else {
 		files = source.Files(ctx, SelectionOf(r.Spec))
 	}

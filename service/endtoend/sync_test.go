@@ -40,11 +40,14 @@ type site struct {
 	transcript *os.File
 }
 
-func start(t testing.TB) site {
+func start(t testing.TB) site { return startWith(t, servicetest.Options{}) }
+
+func startWith(t testing.TB, options servicetest.Options) site {
 	transcript, err := os.Create(filepath.Join(t.TempDir(), "transcript"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, transcript.Close()) })
-	app := servicetest.StartWith(t, servicetest.Options{Connectors: all.Registry(), Log: transcript})
+	options.Connectors, options.Log = all.Registry(), transcript
+	app := servicetest.StartWith(t, options)
 	monitor := api.NewMonitor(app.Service, app.Logger)
 	routes := api.New(app.Service, api.Options{Logger: app.Logger, Monitor: monitor})
 	server := httptest.NewServer(monitor.Watch(handlers.New(app.Service, handlers.Options{Logger: app.Logger, API: routes})))

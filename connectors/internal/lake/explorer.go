@@ -95,7 +95,10 @@ func (e *Explorer) snapshotOf(path string, state State) (connectors.Snapshot, er
 		return connectors.Snapshot{}, err
 	}
 	schemaID := xxh3.Hash128(schema)
-	snapshot := connectors.Snapshot{Version: state.Version, Rows: new(int64)}
+	snapshot := connectors.Snapshot{Version: state.Version, Rows: new(int64), Columns: map[string]string{}}
+	if state.Identify != nil {
+		state.nameFields(snapshot.Columns, state.Schema.Fields, "", "")
+	}
 	for _, data := range state.Files {
 		if data.Rows < 0 {
 			snapshot.Rows = nil

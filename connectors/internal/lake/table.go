@@ -38,6 +38,20 @@ type State struct {
 	Version string
 	Schema  Schema
 	Files   []DataFile
+	// Identify, if set, returns what tells a field from its siblings, whatever it is called.
+	Identify func(Field) string
+}
+
+// nameFields adds the path of each field and of its members to names, by their ids.
+func (s State) nameFields(names map[string]string, fields []Field, parentID, parentPath string) {
+	for _, field := range fields {
+		id, path, inner := parentID+s.Identify(field), parentPath+field.Name, field.Type
+		names[id] = path
+		for inner.Kind == List {
+			inner = *inner.Element
+		}
+		s.nameFields(names, inner.Members, id+"/", path+".")
+	}
 }
 
 // DataFile is a Parquet file of a State.
