@@ -11,6 +11,9 @@ type ChangeSource interface {
 	// Capture returns one table's changes as the dataset with that ID gets them. Without an owner, it is what a
 	// dataset would get. It contacts nothing.
 	Capture(table, owner string) Capture
+	// Made names what the captures of these owners have that must not be left behind, such as "the connector X". With an
+	// error, it still returns what it could find.
+	Made(ctx context.Context, owners []string) ([]string, error)
 }
 
 // Capture is the stream of one table's changes, and what fills it. All that it makes is named after its owner, so each

@@ -157,20 +157,29 @@ func Join(plain, secret Values) Values {
 	return joined
 }
 
+// MovedAddress returns the first Address that an edit changes.
+func (c Connector) MovedAddress(saved, edited Values) (Setting, bool) {
+	before, after := c.WithDefaults(saved), c.WithDefaults(edited)
+	if i := slices.IndexFunc(c.Settings, func(s Setting) bool { return s.Address && before[s.Key] != after[s.Key] }); i >= 0 {
+		return c.Settings[i], true
+	}
+	return Setting{}, false
+}
+
 // Merge returns edited with the saved secrets whose keys it lacks; an empty value removes a secret. If an Address
 // changed no secret is carried over, for it would be sent to a place that its owner did not choose, and the error
 // names those to enter again. The result still needs Validate.
 func (c Connector) Merge(saved, edited Values) (Values, error) {
 	before, after := c.WithDefaults(saved), c.WithDefaults(edited)
-	moved := slices.IndexFunc(c.Settings, func(s Setting) bool { return s.Address && before[s.Key] != after[s.Key] })
+	moved, hasMoved := c.MovedAddress(saved, edited)
 	merged := Join(edited, nil)
 	var faults problem.List
 	for _, setting := range c.Settings {
 		if _, given := edited[setting.Key]; given || !setting.Secret || before[setting.Key] == "" || !setting.Applies(after) {
 			continue
 		}
-		if moved >= 0 {
-			faults.Add(Field(setting.Key), "%s has changed, so %s must be entered again.", c.Settings[moved].Label, setting.Label)
+		if hasMoved {
+			faults.Add(Field(setting.Key), "%s has changed, so %s must be entered again.", moved.Label, setting.Label)
 		}
 		merged[setting.Key] = before[setting.Key]
 	}

@@ -66,37 +66,44 @@ func (s *Service) ConnectionDatasets(ctx context.Context, actor Actor, id string
 // CreateConnection saves a connection without contacting its source. Changing connections is for administrators;
 // editors use them.
 func (s *Service) CreateConnection(ctx context.Context, actor Actor, input ConnectionInput) (Connection, error) {
-	return s.saveConnection(ctx, actor, "", func(Connection) ConnectionInput { return input })
+	return s.saveConnection(ctx, actor, Connection{}, func(Connection) ConnectionInput { return input })
 }
 
 // UpdateConnection replaces a connection's settings. Runs that start afterwards use them.
 func (s *Service) UpdateConnection(ctx context.Context, actor Actor, id string, input ConnectionInput) (Connection, error) {
-	if _, err := s.Connection(ctx, actor, id); err != nil {
+	seen, err := s.Connection(ctx, actor, id)
+	if err != nil {
 		return Connection{}, err
 	}
-	return s.saveConnection(ctx, actor, id, func(Connection) ConnectionInput { return input })
+	return s.saveConnection(ctx, actor, seen, func(Connection) ConnectionInput { return input })
 }
 
 // RotateSecrets replaces the given settings, such as a key and its id, and leaves all others as they are.
 func (s *Service) RotateSecrets(ctx context.Context, actor Actor, id string, changed connectors.Values) (Connection, error) {
-	if _, err := s.Connection(ctx, actor, id); err != nil {
+	seen, err := s.Connection(ctx, actor, id)
+	if err != nil {
 		return Connection{}, err
 	}
 	if len(changed) == 0 {
 		return Connection{}, problem.New(problem.Invalid, "No new secret was given. Enter one.").At("settings")
 	}
-	return s.saveConnection(ctx, actor, id, func(stored Connection) ConnectionInput {
+	return s.saveConnection(ctx, actor, seen, func(stored Connection) ConnectionInput {
 		settings := maps.Clone(stored.Settings)
 		maps.Copy(settings, changed)
 		return ConnectionInput{Settings: settings}
 	})
 }
 
-func (s *Service) saveConnection(ctx context.Context, actor Actor, id string, inputFor func(stored Connection) ConnectionInput) (Connection, error) {
+// saveConnection replaces the connection that has been seen, or for the zero one makes another.
+func (s *Service) saveConnection(ctx context.Context, actor Actor, seen Connection, inputFor func(stored Connection) ConnectionInput) (Connection, error) {
 	env, err := s.environment(ctx, actor, administer)
+	if err == nil && seen.TeamID == actor.TeamID { // this asks the source, so no lock is held for it
+		err = s.checkLeavesNothing(ctx, seen, inputFor(seen))
+	}
 	if err != nil {
 		return Connection{}, err
 	}
+	id := seen.ID
 	return transact(ctx, s, actor, administer, func(tx store.Tx) (Connection, error) {
 		connection := Connection{ID: store.NewID(), TeamID: actor.TeamID, CreatedBy: actor.Name}
 		if id != "" {

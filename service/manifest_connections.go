@@ -65,6 +65,11 @@ func (a *applying) planConnection(ctx context.Context, step *applyStep, given ma
 	if step.Action = manifest.Update; stored.ID == "" {
 		step.Action = manifest.Create
 	}
+	if mayChange == nil && stored.ID != "" {
+		if err := a.checkLeavesNothing(ctx, stored, input); err != nil {
+			return err
+		}
+	}
 	if connector.Stream && stored.Datasets > 0 {
 		step.Notes = append(step.Notes, "Pinot's consumers keep the old settings until each stream dataset sends the connection to Pinot again.")
 	}

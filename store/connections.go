@@ -73,6 +73,11 @@ func (q Queries) DatasetsUsing(ctx context.Context, team, connectionID string, w
 	return q.datasets(ctx, `WHERE d.connection_id = $1 AND d.team_id = $4 AND d.id < $2 ORDER BY d.id DESC LIMIT $3`, connectionID, window.before(), window.Limit, team)
 }
 
+// DatasetIDsUsing returns the datasets of all teams that read through a connection.
+func (q Queries) DatasetIDsUsing(ctx context.Context, connectionID string) ([]string, error) {
+	return values[string](ctx, q, `SELECT id FROM datasets WHERE connection_id = $1 ORDER BY id`, connectionID)
+}
+
 // ExternalID returns the random id by which a team's cloud roles know it.
 func (q Queries) ExternalID(ctx context.Context, team string) (string, error) {
 	id, err := value[string](ctx, q, `SELECT external_id FROM teams WHERE id = $1`, team)

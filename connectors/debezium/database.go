@@ -37,6 +37,8 @@ type dialect interface {
 	configure(c *capture, config map[string]string)
 	// logState adds how far the capture has read, and what the database keeps for it.
 	logState(ctx context.Context, c *capture, state *connectors.CaptureState) error
+	// slots names the readers for which the database keeps its log.
+	slots(ctx context.Context, db *sql.DB) ([]string, error)
 	// release removes what the capture's connector has left in the database.
 	release(ctx context.Context, c *capture, note func(string)) error
 }

@@ -78,6 +78,7 @@ func TestMySQL(t *testing.T) {
 		assert.Equal(t, batch.String, format.Changes.Field("id").Type)
 	})
 	conform(t, debezium.MySQL(), db)
+	t.Run("LostLog", func(t *testing.T) { testLostLog(t, db) })
 }
 
 func unusedConnect(t *testing.T) servers.Connect {

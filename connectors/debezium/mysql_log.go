@@ -3,6 +3,7 @@ package debezium
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"hash/crc32"
 	"slices"
 	"strconv"
@@ -128,7 +129,8 @@ func (mySQL) logState(ctx context.Context, c *capture, state *connectors.Capture
 	)
 	err := eachRow(ctx, c.db, []any{&file, &size, &encrypted}, func() {
 		if file == offset.File {
-			isKept, behind = true, max(0, size-offset.Pos)
+			// After a reset or a failover, a shorter file has the name.
+			isKept, behind = size >= offset.Pos, size-offset.Pos
 		} else if stream.FilePosition(file, 0) > stream.FilePosition(offset.File, 0) {
 			behind += size
 		}
@@ -144,5 +146,7 @@ func (mySQL) logState(ctx context.Context, c *capture, state *connectors.Capture
 	return err
 }
 
-// release has nothing to do, since MySQL keeps nothing for a reader.
+// slots finds none, since MySQL keeps nothing for a reader.
+func (mySQL) slots(context.Context, *sql.DB) ([]string, error) { return nil, nil }
+
 func (mySQL) release(context.Context, *capture, func(string)) error { return nil }

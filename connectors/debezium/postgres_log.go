@@ -12,8 +12,8 @@ import (
 	"decant/problem"
 )
 
-// muchLog is how much log a slot may keep before that is reported.
-const muchLog = 1 << 30
+// muchLog is how much log a slot may keep before that is reported. A test lowers it.
+var muchLog int64 = 1 << 30
 
 func (p postgres) prerequisites(ctx context.Context, c *capture, t *table) ([]connectors.Prerequisite, error) {
 	var (
@@ -188,6 +188,8 @@ func (postgres) logState(ctx context.Context, c *capture, state *connectors.Capt
 		state.Troubles = append(state.Troubles, lost)
 	case hasBegun:
 		lost.Cause = "The replication slot " + c.name() + " is gone, as after a failover, so changes may have been missed."
+		lost.Step += " If an earlier server still has the slot, drop it there, or that server keeps its log for ever."
+		lost.Detail = "SELECT pg_drop_replication_slot('" + c.name() + "');"
 		state.Troubles = append(state.Troubles, lost)
 	case state.RetainedBytes != nil && *state.RetainedBytes > muchLog:
 		state.Troubles = append(state.Troubles, connectors.Trouble{
@@ -197,6 +199,12 @@ func (postgres) logState(ctx context.Context, c *capture, state *connectors.Capt
 		})
 	}
 	return nil
+}
+
+func (postgres) slots(ctx context.Context, db *sql.DB) (names []string, _ error) {
+	var name string
+	err := eachRow(ctx, db, []any{&name}, func() { names = append(names, name) }, `SELECT slot_name FROM pg_replication_slots WHERE database = current_database()`)
+	return names, err
 }
 
 func (postgres) release(ctx context.Context, c *capture, note func(string)) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -46,6 +45,8 @@ type Capture struct {
 	// Scanned is how far the events have been searched for those, and Newest the latest change among them.
 	Scanned connectors.Positions `json:"scanned"`
 	Newest  Incident             `json:"newest,omitzero"`
+	// NewestIn has the latest of MySQL's changes in each partition.
+	NewestIn map[int]Incident `json:"newest_in,omitempty"`
 }
 
 // Incident is one event, by its place in the database's log.
@@ -71,7 +72,9 @@ func (l *look) watchCapture(ctx context.Context) {
 	incidents, scanned := map[string]Incident{}, connectors.Positions{}
 	maps.Copy(incidents, c.Incidents)
 	maps.Copy(scanned, c.Scanned)
-	c.Incidents, c.Scanned, c.CaptureState = incidents, scanned, connectors.CaptureState{Topic: l.Spec.Source.Path}
+	newestIn := map[int]Incident{}
+	maps.Copy(newestIn, c.NewestIn)
+	c.Incidents, c.Scanned, c.NewestIn, c.CaptureState = incidents, scanned, newestIn, connectors.CaptureState{Topic: l.Spec.Source.Path}
 	if l.status.Capture = &c; l.capture() != nil {
 		c.CaptureState = l.capture().State(ctx)
 		l.compareColumns(ctx)
@@ -170,7 +173,7 @@ func (l *look) scanEvents(ctx context.Context) error {
 			return err
 		}
 		for _, message := range reading.Messages {
-			l.noteEvent(message.Value)
+			l.noteEvent(message)
 		}
 		if maps.Copy(c.Scanned, reading.Next); len(reading.Behind) == 0 {
 			break
@@ -179,15 +182,14 @@ func (l *look) scanEvents(ctx context.Context) error {
 	return nil
 }
 
-func (l *look) noteEvent(message []byte) {
-	event, isEvent := stream.ParseEvent(message)
+func (l *look) noteEvent(message connectors.Message) {
+	event, isEvent := stream.ParseEvent(message.Value)
 	if !isEvent {
 		return
 	}
 	c, incident := l.status.Capture, Incident{At: event.ChangedAt, Position: event.Position, SeenAt: l.Now}
 	// Partitions are read side by side and Debezium may repeat itself, so only the database's clock tells what came later.
 	isLater := !c.Newest.At.IsZero() && event.ChangedAt.After(c.Newest.At)
-	file := func(position int64) int64 { return position / int64(math.Pow10(stream.FilePositionDigits)) }
 	switch {
 	case event.Operation == stream.SnapshotRead:
 		if isLater && event.Snapshot != "incremental" {
@@ -196,13 +198,17 @@ func (l *look) noteEvent(message []byte) {
 		return
 	case event.Operation == stream.Truncate:
 		c.Incidents[truncated] = incident
-	case event.Database == stream.MySQL && isLater && file(event.Position) < file(c.Newest.Position):
-		c.Incidents[logRewound] = incident
 	case strings.Contains(event.After, stream.Unavailable):
 		c.Incidents[valuesMissing] = incident
 	}
 	if isLater || c.Newest.At.IsZero() {
 		c.Newest = incident
+	}
+	// MySQL logs a long transaction after shorter ones that began later, so only within a partition is a later change sure to lie further on.
+	if last := c.NewestIn[message.Partition]; event.Database == stream.MySQL && event.Position >= 0 && event.ChangedAt.After(last.At) {
+		if c.NewestIn[message.Partition] = incident; event.Position < last.Position {
+			c.Incidents[logRewound] = incident
+		}
 	}
 }
 
@@ -213,7 +219,8 @@ func (l *look) judgeCapture() {
 	}
 	troubles := c.Troubles
 	// A connector that cannot reach its database may try again for ever, and be called running meanwhile.
-	if before := l.previous.Capture; len(troubles) == 0 && before != nil && before.Phase == Following && before.Detached && c.Detached {
+	isExplained := slices.ContainsFunc(troubles, func(t connectors.Trouble) bool { return t.Stops })
+	if before := l.previous.Capture; !isExplained && before != nil && before.Phase == Following && before.Detached && c.Detached {
 		troubles = append(troubles, connectors.Trouble{
 			Kind: "connector_detached", Stops: true, Restartable: true,
 			Cause: "Debezium is not connected to the database's log, so no changes arrive.", Step: "Look for the cause in Kafka Connect's log, or restart it.",
@@ -258,7 +265,7 @@ func (l *look) explainIncident(kind string, incident Incident) Explanation {
 		}
 	default:
 		return Explanation{
-			Cause: "On " + at + " the database's log went back to an earlier file, as after a failover. Pinot takes newer changes for older ones, and ignores them.",
+			Cause: "On " + at + " the database's log went back to an earlier position, as after a failover. Pinot takes newer changes for older ones, and ignores them.",
 			Step:  "To go on, " + recreate + ".",
 		}
 	}
