@@ -84,7 +84,8 @@ func (t trial) checkSignIn(ctx context.Context) connectors.Check {
 	if err != nil {
 		return connectors.Outcome(err, "")
 	}
-	broker := wording.Clip(strings.ToValidUTF8(l.version, ""), 60)
+	// A broker calls itself "Pulsar Server4.0.0".
+	broker := wording.Clip(strings.ToValidUTF8(strings.Replace(l.version, "Pulsar Server", "Pulsar ", 1), ""), 60)
 	if t.values[keyAuth] == byNothing {
 		return connectors.Skip("%s answers, and asks for no sign-in.", broker)
 	}
