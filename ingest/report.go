@@ -181,6 +181,8 @@ type Result struct {
 	// Removed counts the rows that left the table, and Carried those that moved from a replaced segment to a new one.
 	Removed int64 `json:"removed,omitempty"`
 	Carried int64 `json:"carried,omitempty"`
+	// InBackfilledRange counts those of the filtered rows that a sync left out because a backfill has replaced their time.
+	InBackfilledRange int64 `json:"in_backfilled_range,omitempty"`
 	// Uncounted has the keys of the Receipt that the run's engine cannot count.
 	Uncounted []string `json:"uncounted,omitempty"`
 	// NewFields are those that a sync found and the table had no column for.

@@ -25,9 +25,9 @@ func (r *run) judgeFit(f *findings, result *Result) error {
 	if len(filled) > 0 {
 		result.Warnings = append(result.Warnings, "The table keeps no nulls, so missing values are stored as their column's default: "+wording.List(filled)+".")
 	}
-	if masked := f.total(func(t *tally) int64 { return t.masked }); masked > 0 {
+	if result.InBackfilledRange = f.total(func(t *tally) int64 { return t.masked }); result.InBackfilledRange > 0 {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s filtered out, because a backfill has replaced the source's rows of that time.",
-			wording.Count(masked, "row is", "rows are")))
+			wording.Count(result.InBackfilledRange, "row is", "rows are")))
 	}
 	expired, loaded := f.total(func(t *tally) int64 { return t.expired }), result.Receipt.Loaded
 	if expired == 0 {

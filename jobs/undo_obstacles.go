@@ -100,7 +100,7 @@ func (r Resources) laterRuns(ctx context.Context, run store.Run) ([]swappingRun,
 	if run.Kind == store.BackfillRun { // a sync that left out all of its rows has made no swap
 		runs, err = r.Store.SyncsAfter(ctx, run)
 		for _, sync := range runs {
-			if !sync.HasSwap && filteredVersion(sync) {
+			if !sync.HasSwap && sparedBackfill(sync) {
 				later = append(later, swappingRun{Run: sync})
 			}
 		}
@@ -141,7 +141,7 @@ func buildsOn(later, earlier swappingRun, sharesLedger bool) string {
 		return "has loaded the rows that this run rejected"
 	case later.Kind == store.SyncRun && earlier.Kind == store.BackfillRun && rewritesSource(later.Run):
 		return "has followed changes in the source, which the rows that this run replaced would lack"
-	case earlier.Kind == store.BackfillRun && filteredVersion(later.Run):
+	case earlier.Kind == store.BackfillRun && sparedBackfill(later.Run):
 		return "has filtered out rows of the source, and no sync would bring back those in this run's range"
 	case later.Kind == store.BackfillRun && restoresInto(earlier, later):
 		return "has replaced a range into which the undo could put rows back"
@@ -155,10 +155,10 @@ func readsFiles(sync store.Run) bool {
 	return found != nil && found.NewFiles+found.ChangedFiles+found.DeletedFiles > 0
 }
 
-// filteredVersion reports whether a run left out rows of a versioned table, as a sync does in every backfilled range.
-func filteredVersion(run store.Run) bool {
+// sparedBackfill reports whether a run left out rows of a versioned table because a backfill has replaced their time.
+func sparedBackfill(run store.Run) bool {
 	result := run.Result
-	return result != nil && result.Sync != nil && result.Sync.Version != "" && result.Receipt.Filtered > 0
+	return result != nil && result.Sync != nil && result.Sync.Version != "" && result.InBackfilledRange > 0
 }
 
 func rewritesSource(sync store.Run) bool {

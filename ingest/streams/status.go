@@ -45,8 +45,9 @@ type Partition struct {
 	End    connectors.Offset `json:"end"`
 	// Estimate is set when the Offset is worked out from the rows that Pinot has stored.
 	Estimate *Estimate `json:"estimate,omitempty"`
-	// Rows is those of the real-time half.
-	Rows int64 `json:"rows"`
+	// Rows is those of the real-time half. RowsAreStale says that they may have changed since they could be counted.
+	Rows         int64 `json:"rows"`
+	RowsAreStale bool  `json:"rows_are_stale,omitempty"`
 	// Read counts the messages that Pinot has read since the first look.
 	Read int64 `json:"read"`
 	// Rate is the messages a second since the last look. It and Lag are nil when they are not known.

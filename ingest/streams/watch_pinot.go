@@ -169,11 +169,6 @@ func (l *look) countRows(ctx context.Context) {
 	if l.queryErr = err; err == nil {
 		l.status.Rows, l.status.Newest = rows, newest
 	}
-	// Comparing with the partitions' sum, not the last total, also catches up on a count that failed.
-	var counted int64
-	for _, p := range l.previous.Partitions {
-		counted += p.Rows
-	}
 	var group errgroup.Group
 	group.SetLimit(parallelAsks)
 	for i := range l.status.Partitions {
@@ -183,10 +178,11 @@ func (l *look) countRows(ctx context.Context) {
 			p.Rows = before.Rows
 		}
 		group.Go(func() error {
-			if l.queryErr == nil && p.State != Unassigned && (before == nil || before.Offset != p.Offset || l.status.Rows != counted) {
+			p.RowsAreStale = before == nil || before.RowsAreStale || before.Offset != p.Offset || l.status.Rows != l.previous.Rows
+			if p.RowsAreStale && l.queryErr == nil && p.State != Unassigned {
 				pattern := "^" + regexp.QuoteMeta(l.Spec.Name) + "__" + strconv.Itoa(p.ID) + "__"
 				if rows, _, err := l.count(ctx, pinot.RealtimeName(l.Spec.Name), " WHERE REGEXP_LIKE($segmentName, "+pinot.Literal(pattern)+")"); err == nil {
-					p.Rows = rows
+					p.Rows, p.RowsAreStale = rows, false
 				}
 			}
 			l.setRate(p, before)
