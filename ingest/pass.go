@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,9 @@ type pass struct {
 	equip    func(*outlet, dataset.Spec) error
 	progress *reporter
 	part     *passPart
+	// While each core has a lane, a second porter there would only take turns with the first. So it waits for coreIsFree.
+	coreIsFree chan struct{}
+	freeCore   func()
 }
 
 // passPart makes a pass one lane of a larger one that workers share.
@@ -63,6 +67,11 @@ func (p *pass) run(ctx context.Context) (*outcome, error) {
 	now := time.Now()
 	if p.part != nil {
 		now = p.part.now
+	}
+	p.coreIsFree = make(chan struct{})
+	p.freeCore = sync.OnceFunc(func() { close(p.coreIsFree) })
+	if len(result.lanes) < workers() || p.part != nil {
+		p.freeCore()
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	for _, l := range result.lanes {
@@ -116,8 +125,14 @@ func (l *lane) run(ctx context.Context, now time.Time, lanes int) (err error) {
 	source := newFeed(l)
 	defer source.abandon()
 	group, ctx := errgroup.WithContext(ctx)
-	for _, p := range porters {
-		group.Go(func() error { return p.work(ctx, source) })
+	for i, p := range porters {
+		group.Go(func() error {
+			defer l.freeCore()
+			if i > 0 {
+				<-l.coreIsFree
+			}
+			return p.work(ctx, source)
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -14,6 +14,7 @@ type buffers struct {
 	indexes          []uint32
 	page, dictionary values
 	dictionaryKinds  []batch.Kind
+	shortWords       []shortWord
 }
 
 // fileBuffers are those of one Reader.

@@ -24,7 +24,7 @@ type column struct {
 
 	chunk
 	buffers
-	// dictionaryIsShort says that each of its values is valid text of at most a shortWord.
+	// dictionaryIsShort says that each of its values is valid text of its kind, and among the shortWords.
 	dictionaryIsShort bool
 
 	// The current page. Its values are either indexes into the dictionary or in page.
@@ -116,9 +116,12 @@ func (c *column) appendFlat(out *batch.Records, field, rows int) (valid bool) {
 	for rows > 0 {
 		c.levels()
 		run := min(rows, c.entries-c.entry)
-		if c.indexed && c.dictionaryIsShort {
+		switch {
+		case c.indexed && c.dictionaryIsShort:
 			c.appendShortWords(out, field, run)
-		} else if !c.appendStretch(out, field, run) {
+		case !c.indexed && c.spell != nil && !c.bounded:
+			c.appendSpelled(out, field, run)
+		case !c.appendStretch(out, field, run):
 			valid = c.appendRun(out, field, run) && valid
 		}
 		rows -= run
@@ -179,26 +182,54 @@ func (c *column) appendStretch(out *batch.Records, field, rows int) bool {
 	return true
 }
 
-// shortWord is the size of the longest value in a short dictionary, whose data has as much room after its end.
-const shortWord = 16
+// shortWord holds a value of a short dictionary, with its size in the last byte, so that a row costs one look at memory.
+type shortWord [16]byte
+
+const longestShortWord = len(shortWord{}) - 1
 
 // appendShortWords is appendRun for a short dictionary. It copies as much for each value, and lets the next overwrite
 // what is to spare.
 func (c *column) appendShortWords(out *batch.Records, field, rows int) {
-	end, cells := len(out.Data), out.Columns[field]
-	room := slices.Grow(out.Data, rows*shortWord)[:end+rows*shortWord]
-	words, offsets, next := c.dictionary.data, c.dictionary.offsets, c.value
-	for entry := c.entry; entry < c.entry+rows; entry++ {
-		if c.maxDefined > 0 && c.defined[entry] != c.maxDefined {
+	const room = len(shortWord{})
+	end, first := len(out.Data), len(out.Columns[field])
+	data := slices.Grow(out.Data, rows*room)[:end+rows*room]
+	out.Columns[field] = slices.Grow(out.Columns[field], rows)[:first+rows]
+	cells, indexes, words, kind := out.Columns[field][first:], c.indexes[c.value:], c.shortWords, c.kind
+	defined, next := c.definedAmong(rows), 0
+	for row := range cells {
+		if defined != nil && defined[row] == 0 {
+			cells[row] = batch.Cell{}
+			continue
+		}
+		word := &words[indexes[next]]
+		*(*shortWord)(data[end : end+room]) = *word
+		size := int(word[longestShortWord])
+		cells[row] = batch.NewCell(kind, end, end+size)
+		end, next = end+size, next+1
+	}
+	c.entry, c.value, out.Data = c.entry+rows, c.value+next, data[:end]
+}
+
+// definedAmong returns the levels of a flat column's next rows, of which 0 is a null, or nil if none is.
+func (c *column) definedAmong(rows int) []byte {
+	if c.maxDefined == 0 || bytes.IndexByte(c.defined[c.entry:c.entry+rows], 0) < 0 {
+		return nil
+	}
+	return c.defined[c.entry : c.entry+rows]
+}
+
+// appendSpelled is appendRun for numbers and times, whose text is short and valid.
+func (c *column) appendSpelled(out *batch.Records, field, rows int) {
+	data, cells, raw := out.Data, out.Columns[field], c.page.data[c.value*c.width:]
+	defined, width, next := c.definedAmong(rows), c.width, 0
+	for row := range rows {
+		if defined != nil && defined[row] == 0 {
 			cells = append(cells, batch.Cell{})
 			continue
 		}
-		i := c.indexes[next]
-		start, size := offsets[i], int(offsets[i+1]-offsets[i])
-		*(*[shortWord]byte)(room[end:]) = [shortWord]byte(words[start : start+shortWord])
-		cells = append(cells, batch.NewCell(c.dictionaryKinds[i], end, end+size))
-		end, next = end+size, next+1
+		start := len(data)
+		data, next = c.spell(data, raw[next*width:][:width]), next+1
+		cells = append(cells, batch.NewCell(c.kind, start, len(data)))
 	}
-	c.entry, c.value = c.entry+rows, next
-	out.Data, out.Columns[field] = room[:end], cells
+	c.entry, c.value, out.Data, out.Columns[field] = c.entry+rows, c.value+next, data, cells
 }

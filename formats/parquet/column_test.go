@@ -17,7 +17,7 @@ func TestShortWordsAreCopiedAsAnyOthers(t *testing.T) {
 		c := column{scalar: scalar{kind: batch.StringCell}, physical: format.ByteArray, maxDefined: 1, indexed: true, entries: 50}
 		count := 1 + random.IntN(8)
 		for word := range count {
-			size := random.IntN(shortWord + 1)
+			size := random.IntN(longestShortWord + 1)
 			c.buffer = append(append(c.buffer, byte(size), 0, 0, 0), strings.Repeat(string(rune('a'+word)), size)...)
 		}
 		require.NoError(t, c.readDictionary(count))

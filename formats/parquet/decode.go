@@ -34,12 +34,13 @@ func (c *column) decodeValues(encoding format.Encoding, data []byte) (err error)
 	case len(data) == 0:
 		return errShortPage
 	case c.indexed:
-		if c.indexes, err = decodeRuns(c.indexes, data[1:], int(data[0]), count); err == nil && int(slices.Max(c.indexes)) >= len(c.dictionaryKinds) {
+		var greatest uint32
+		if c.indexes, greatest, err = decodeRuns(c.indexes, data[1:], int(data[0]), count); err == nil && int(greatest) >= len(c.dictionaryKinds) {
 			return errors.New("a value is missing from its dictionary")
 		}
 		return err
 	case encoding == format.RLE && c.physical == format.Boolean:
-		c.decoded, err = decodeRuns(c.decoded, data[min(4, len(data)):], 1, count)
+		c.decoded, _, err = decodeRuns(c.decoded, data[min(4, len(data)):], 1, count)
 		c.page.data = c.decoded
 		return err
 	case encoding == format.ByteStreamSplit && c.width > 0:
@@ -200,8 +201,8 @@ func decodeLevels(dst, data []byte, highest byte, count int) ([]byte, error) {
 	if highest == 0 || count == 0 {
 		return dst[:0], nil
 	}
-	levels, err := decodeRuns(dst, data, bits.Len8(highest), count)
-	if err == nil && slices.Max(levels) > highest {
+	levels, greatest, err := decodeRuns(dst, data, bits.Len8(highest), count)
+	if err == nil && greatest > highest {
 		err = errors.New("a value is nested deeper than its schema")
 	}
 	return levels, err
@@ -227,15 +228,15 @@ func decodeOldLevels(dst, data []byte, highest byte, count int) (levels, rest []
 
 // decodeRuns decodes count values of the hybrid of run-length encoding and bit packing, and never more, whatever a
 // run claims.
-func decodeRuns[T byte | uint32](dst []T, data []byte, width, count int) ([]T, error) {
+func decodeRuns[T byte | uint32](dst []T, data []byte, width, count int) (_ []T, greatest T, _ error) {
 	if width > 32 {
-		return nil, fmt.Errorf("values are packed in %d bits", width)
+		return nil, 0, fmt.Errorf("values are packed in %d bits", width)
 	}
 	dst = resize(dst, count)
 	for rest := dst; len(rest) > 0; {
 		header, n := binary.Uvarint(data)
 		if n <= 0 || header < 2 || header >= 1<<32 {
-			return nil, errShortPage
+			return nil, 0, errShortPage
 		}
 		data = data[n:]
 		length := int(header >> 1)
@@ -243,27 +244,28 @@ func decodeRuns[T byte | uint32](dst []T, data []byte, width, count int) ([]T, e
 			var word [4]byte
 			size := (width + 7) / 8
 			if copy(word[:size], data) < size {
-				return nil, errShortPage
+				return nil, 0, errShortPage
 			}
-			run, repeated := rest[:min(length, len(rest))], T(binary.LittleEndian.Uint32(word[:]))
-			for i := range run {
-				run[i] = repeated
+			run := rest[:min(length, len(rest))]
+			run[0] = T(binary.LittleEndian.Uint32(word[:]))
+			for filled := 1; filled < len(run); filled *= 2 {
+				copy(run[filled:], run[:filled])
 			}
-			rest, data = rest[len(run):], data[size:]
+			rest, data, greatest = rest[len(run):], data[size:], max(greatest, run[0])
 			continue
 		}
 		run := rest[:min(8*length, len(rest))]
 		if (len(run)*width+7)/8 > len(data) {
-			return nil, errShortPage
+			return nil, 0, errShortPage
 		}
-		unpack(run, data, width)
+		greatest = max(greatest, unpack(run, data, width))
 		rest, data = rest[len(run):], data[min(length*width, len(data)):]
 	}
-	return dst, nil
+	return dst, greatest, nil
 }
 
 // unpack fills run with values of so many bits each, lowest bit first, which data holds.
-func unpack[T byte | uint32](run []T, data []byte, width int) {
+func unpack[T byte | uint32](run []T, data []byte, width int) (greatest T) {
 	mask := uint64(1)<<width - 1
 	for i := range run {
 		bit := i * width
@@ -274,5 +276,7 @@ func unpack[T byte | uint32](run []T, data []byte, width int) {
 			rest = padded[:]
 		}
 		run[i] = T(binary.LittleEndian.Uint64(rest) >> (bit & 7) & mask)
+		greatest = max(greatest, run[i])
 	}
+	return greatest
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -103,6 +102,9 @@ func (c *column) readPage() error {
 	return fmt.Errorf("a page has the type %d", header.Type)
 }
 
+// mostShortWords bounds the memory that a dictionary of tiny values can take.
+const mostShortWords = 1 << 17
+
 // readDictionary spells each value once, so that rows only copy text.
 func (c *column) readDictionary(count int) error {
 	if err := c.decodePlain(c.buffer, count); err != nil {
@@ -110,16 +112,19 @@ func (c *column) readDictionary(count int) error {
 	}
 	d := values{data: c.dictionary.data[:0], offsets: append(c.dictionary.offsets[:0], 0)}
 	c.dictionaryKinds = resize(c.dictionaryKinds, count)
-	c.dictionaryIsShort = true
+	c.dictionaryIsShort, c.shortWords = !c.document, c.shortWords[:0]
 	for i := range count {
 		if d.data, c.dictionaryKinds[i] = c.append(d.data, c.page.at(i, c.width)); len(d.data)+4*i > source.MaxBlockBytes {
 			return source.BlockTooLarge("a Parquet dictionary", smallerPages)
 		}
 		d.offsets = append(d.offsets, uint32(len(d.data)))
 		word := d.at(i, 0)
-		c.dictionaryIsShort = c.dictionaryIsShort && len(word) <= shortWord && utf8.Valid(word)
+		if c.dictionaryIsShort = c.dictionaryIsShort && len(word) <= longestShortWord && i < mostShortWords && utf8.Valid(word); c.dictionaryIsShort {
+			short := shortWord{longestShortWord: byte(len(word))}
+			copy(short[:], word)
+			c.shortWords = append(c.shortWords, short)
+		}
 	}
-	d.data = slices.Grow(d.data, shortWord)
 	c.dictionary = d
 	return nil
 }
