@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"time"
 
 	"decant/formats"
@@ -75,6 +76,8 @@ func (p *porter) carry(ctx context.Context, load *parcel) error {
 		}
 	}
 	close(load.delivered)
+	// The porter whose turn it now is should run at once. An idle core is slow to take it over, which costs one file 7%.
+	runtime.Gosched()
 	return nil
 }
 

@@ -59,7 +59,7 @@ type workpiece struct {
 // buildSegments writes the segments into dir, on as many of the given cores as memory allows.
 func buildSegments(ctx context.Context, spec dataset.Spec, jobs []segmentJob, dir string, cores int, progress *reporter) error {
 	w := &workshop{spec: spec, columns: spec.Mapping.Stored(), written: spec.SegmentColumns(), dir: dir, progress: progress, waiting: jobs}
-	each := w.bytesPerBuilder()
+	each, text := w.bytesPerBuilder()
 	builders := memory().fit(min(cores, len(jobs)*len(w.columns)), each)
 	release, err := memory().claim(ctx, int64(builders)*each, progress)
 	if err != nil {
@@ -71,6 +71,7 @@ func buildSegments(ctx context.Context, spec dataset.Spec, jobs []segmentJob, di
 		group.Go(func() error {
 			b := builder{workshop: w}
 			b.clock, b.timeColumn = spec.Clock()
+			b.vector.Text = make([]byte, 0, text+text/16) // growing by steps would leave as much again in garbage
 			return diskProblem(b.work(ctx))
 		})
 	}
@@ -78,16 +79,17 @@ func buildSegments(ctx context.Context, spec dataset.Spec, jobs []segmentJob, di
 }
 
 // bytesPerBuilder allows for the largest column as it is read, cleaned and indexed, and for one compressed segment.
-func (w *workshop) bytesPerBuilder() (most int64) {
+// It also returns the most text that any column has.
+func (w *workshop) bytesPerBuilder() (most, mostText int64) {
 	const copies, bytesPerRow = 3, 48
 	for _, job := range w.waiting {
 		var text int64
 		for i := range w.columns {
 			text = max(text, job.cut.TextBytes(i))
 		}
-		most = max(most, copies*text+bytesPerRow*job.cut.Rows+job.cut.Bytes/2)
+		most, mostText = max(most, copies*text+bytesPerRow*job.cut.Rows+job.cut.Bytes/2), max(mostText, text)
 	}
-	return most
+	return most, mostText
 }
 
 // take returns the next column to encode, or no workpiece when there is none.

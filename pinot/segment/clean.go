@@ -55,7 +55,9 @@ func (c *cleaner) clean(column Column, v *batch.Vector) (*batch.Vector, error) {
 func (c *cleaner) reserveFor(v *batch.Vector) {
 	c.copy.Ints = slices.Grow(c.copy.Ints, len(v.Ints))
 	c.copy.Floats = slices.Grow(c.copy.Floats, len(v.Floats))
-	c.copy.Text = slices.Grow(c.copy.Text, len(v.Text)+len(v.Ends))
+	if size := len(v.Text) + len(v.Ends); size > cap(c.copy.Text) {
+		c.copy.Text = make([]byte, 0, max(size, cap(v.Text))) // v may have room for the largest column to come
+	}
 	c.copy.Ends = slices.Grow(c.copy.Ends, len(v.Ends))
 	c.copy.Nulls = slices.Grow(c.copy.Nulls, len(v.Nulls))
 }
