@@ -70,6 +70,7 @@ func medianOf(runs []measurement) measurement {
 func timeCommand(cmd *exec.Cmd) (measurement, []byte, error) {
 	var out, complaints bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &complaints
+	syscall.Sync() // so that nobody waits for the disk to take what another has written
 	began := time.Now()
 	if err := cmd.Run(); err != nil {
 		return measurement{}, nil, fmt.Errorf("%s: %w\n%s\n%s", filepath.Base(cmd.Path), err, tail(out.Bytes()), tail(complaints.Bytes()))
