@@ -35,7 +35,8 @@ type Encoder struct {
 	plain []byte
 }
 
-// Encode replaces the content of into with a column, as Writer.AddTimes takes it. Only the time column has instants.
+// Encode replaces the content of into with a column, as Writer.Add takes it. Only the time column has instants: the
+// TIMESTAMP that each of its values stands for.
 func (e *Encoder) Encode(into *Encoded, column Column, v, instants *batch.Vector) error {
 	if err := admit(column, v); err != nil {
 		return err

@@ -23,7 +23,7 @@ const (
 type Meta struct {
 	// Name, Table and the keys of Custom hold only ASCII letters, digits and _ - .
 	Name, Table string
-	// TimeColumn names one of the columns, or is empty. Unless it is a TIMESTAMP, AddTimes must add it.
+	// TimeColumn names one of the columns, or is empty. Unless it is a TIMESTAMP, AddEncoded must add it.
 	TimeColumn string
 	// Custom appears in the controller's record of the segment. Its values must not hold a comma, backslash,
 	// dollar sign or control character, nor start or end with a space.
@@ -74,16 +74,12 @@ func (w *Writer) Attach(name string, data []byte) {
 // Add stores one column. Every column has the same rows, in the same order, and there is at least one row. A column
 // with a dictionary whose values never decrease is stored as a sorted one. Add neither changes nor keeps v.
 func (w *Writer) Add(column Column, v *batch.Vector) error {
-	return w.AddTimes(column, v, v)
-}
-
-// AddTimes is Add for a time column in any format, with the TIMESTAMP that each of its values stands for.
-func (w *Writer) AddTimes(column Column, v, instants *batch.Vector) error {
 	if w.failure != nil {
 		return w.failure
 	}
-	if column.Name != w.meta.TimeColumn {
-		instants = nil
+	var instants *batch.Vector
+	if column.Name == w.meta.TimeColumn {
+		instants = v
 	}
 	for len(w.own) <= len(w.columns) {
 		w.own = append(w.own, new(Encoded))
