@@ -46,11 +46,3 @@ func (r *Reader) giveBackBuffers() {
 	}
 	spareBuffers.Put(spare)
 }
-
-// resize returns a slice of n elements with any content. A new one has room to spare, for a slightly larger page.
-func resize[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n, n+n/16)
-	}
-	return s[:n]
-}

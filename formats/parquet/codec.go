@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 
+	"decant/batch"
 	"decant/formats/internal/source"
 	"decant/problem"
 )
@@ -30,7 +31,7 @@ func (c *codecs) expand(codec format.CompressionCodec, dst, stored []byte, size 
 	if codec == format.Uncompressed {
 		return append(dst[:0], stored...), nil
 	}
-	if dst = resize(dst, size); size == 0 {
+	if dst = batch.Resize(dst, size); size == 0 {
 		return dst, nil
 	}
 	switch codec {

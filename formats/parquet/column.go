@@ -155,10 +155,8 @@ func (c *column) appendStretch(out *batch.Records, field, rows int) bool {
 	if c.indexed || c.page.gap == 0 || c.kind != batch.StringCell || c.spell != nil || c.document {
 		return false
 	}
-	count := rows
-	if c.maxDefined > 0 {
-		count = bytes.Count(c.defined[c.entry:c.entry+rows], []byte{c.maxDefined})
-	}
+	defined := c.definedAmong(rows)
+	count := rows - bytes.Count(defined, []byte{0})
 	offsets := c.page.offsets[c.value : c.value+count+1]
 	stretch := c.page.data[offsets[0]:offsets[count]]
 	if len(out.Data)+len(stretch) > source.MaxBlockBytes {
@@ -166,8 +164,8 @@ func (c *column) appendStretch(out *batch.Records, field, rows int) bool {
 	}
 	cells, shift, next := out.Columns[field], len(out.Data)-int(offsets[0]), 0
 	var sizes int
-	for entry := c.entry; entry < c.entry+rows; entry++ {
-		if count < rows && c.defined[entry] != c.maxDefined {
+	for row := range rows {
+		if defined != nil && defined[row] == 0 {
 			cells = append(cells, batch.Cell{})
 			continue
 		}

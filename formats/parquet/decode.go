@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 
+	"decant/batch"
 	"decant/formats/internal/source"
 	"decant/problem"
 )
@@ -63,7 +64,7 @@ func (c *column) decodePlain(data []byte, count int) error {
 	case count < 0 || count > 8*len(data):
 		return errShortPage
 	case c.physical == format.Boolean:
-		c.decoded = resize(c.decoded, count)
+		c.decoded = batch.Resize(c.decoded, count)
 		for i := range c.decoded {
 			c.decoded[i] = data[i/8] >> (i % 8) & 1
 		}
@@ -71,7 +72,7 @@ func (c *column) decodePlain(data []byte, count int) error {
 	case count*cmp.Or(c.width, lengthSize) > len(data):
 		return errShortPage
 	case c.width == 0:
-		offsets, end := resize(c.page.offsets, count+1), 0
+		offsets, end := batch.Resize(c.page.offsets, count+1), 0
 		for i := range count {
 			if len(data)-end < lengthSize {
 				return errShortPage
@@ -92,7 +93,7 @@ func (c *column) decodeSplit(data []byte, count int) error {
 	if len(data) != count*c.width {
 		return errShortPage
 	}
-	c.decoded = resize(c.decoded, len(data))
+	c.decoded = batch.Resize(c.decoded, len(data))
 	for stream := range c.width {
 		for i, b := range data[stream*count : (stream+1)*count] {
 			c.decoded[i*c.width+stream] = b
@@ -232,7 +233,7 @@ func decodeRuns[T byte | uint32](dst []T, data []byte, width, count int) (_ []T,
 	if width > 32 {
 		return nil, 0, fmt.Errorf("values are packed in %d bits", width)
 	}
-	dst = resize(dst, count)
+	dst = batch.Resize(dst, count)
 	for rest := dst; len(rest) > 0; {
 		header, n := binary.Uvarint(data)
 		if n <= 0 || header < 2 || header >= 1<<32 {

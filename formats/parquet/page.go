@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"decant/batch"
 	"decant/formats/internal/source"
 )
 
@@ -70,7 +71,7 @@ func (c *column) nextPage() (*format.PageHeader, []byte, error) {
 	case max(size, int(header.UncompressedPageSize)) > source.MaxBlockBytes:
 		return nil, nil, source.BlockTooLarge("a Parquet page", smallerPages)
 	}
-	c.compressed = resize(c.compressed, size)
+	c.compressed = batch.Resize(c.compressed, size)
 	if _, err := io.ReadFull(c.headers, c.compressed); err != nil {
 		return nil, nil, err
 	}
@@ -111,7 +112,7 @@ func (c *column) readDictionary(count int) error {
 		return err
 	}
 	d := values{data: c.dictionary.data[:0], offsets: append(c.dictionary.offsets[:0], 0)}
-	c.dictionaryKinds = resize(c.dictionaryKinds, count)
+	c.dictionaryKinds = batch.Resize(c.dictionaryKinds, count)
 	c.dictionaryIsShort, c.shortWords = !c.document, c.shortWords[:0]
 	for i := range count {
 		if d.data, c.dictionaryKinds[i] = c.append(d.data, c.page.at(i, c.width)); len(d.data)+4*i > source.MaxBlockBytes {

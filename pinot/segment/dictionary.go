@@ -34,7 +34,7 @@ type dictionary struct {
 }
 
 func (d *dictionary) build(v *batch.Vector) {
-	d.ids, d.examples, d.distinct, d.seed = resize(d.ids, v.Values()), d.examples[:0], d.distinct[:0], rand.Uint64()
+	d.ids, d.examples, d.distinct, d.seed = batch.Resize(d.ids, v.Values()), d.examples[:0], d.distinct[:0], rand.Uint64()
 	switch v.Type.Storage() {
 	case batch.InInts:
 		d.buildFromInts(v.Ints)
@@ -47,8 +47,8 @@ func (d *dictionary) build(v *batch.Vector) {
 
 // renumber turns ids in order of arrival into ids in the order of distinct, which has been sorted.
 func (d *dictionary) renumber() {
-	ranks, ids := resize(d.ranks, len(d.distinct)), d.ids
-	d.ranks, d.examples = ranks, resize(d.examples, len(d.distinct))
+	ranks, ids := batch.Resize(d.ranks, len(d.distinct)), d.ids
+	d.ranks, d.examples = ranks, batch.Resize(d.examples, len(d.distinct))
 	for rank, value := range d.distinct {
 		ranks[ids[value.position]], d.examples[rank] = uint32(rank), value.position
 	}

@@ -1,6 +1,10 @@
 package segment
 
-import "math"
+import (
+	"math"
+
+	"decant/batch"
+)
 
 // A range of integers gets a slot for each of them if it is at most this wide, or four times the count of values.
 const directRange = 1 << 12
@@ -16,7 +20,7 @@ func (d *dictionary) buildFromInts(values []int64) {
 
 // buildDirectly needs neither hashing nor sorting: it marks the values present and counts them off in order.
 func (d *dictionary) buildDirectly(values []int64, least int64, span int) {
-	d.direct = resize(d.direct, span)
+	d.direct = batch.Resize(d.direct, span)
 	slots, ids := d.direct, d.ids[:len(values)]
 	clear(slots)
 	for position, value := range values {
@@ -52,13 +56,13 @@ func (d *dictionary) buildByHashing(values []int64) {
 			}
 		}
 	}
-	d.sortSpace = resize(d.sortSpace, len(d.distinct))
+	d.sortSpace = batch.Resize(d.sortSpace, len(d.distinct))
 	sortByKey(d.distinct, d.sortSpace)
 	d.renumber()
 }
 
 func (d *dictionary) buildFromFloats(values []float64) {
-	d.floatKeys = resize(d.floatKeys, len(values))
+	d.floatKeys = batch.Resize(d.floatKeys, len(values))
 	for i, value := range values {
 		// With all but the sign flipped in a negative number, the bits order as integers just as the floats do.
 		bits := int64(math.Float64bits(value))

@@ -79,7 +79,7 @@ func (d *dictionary) sortText(v *batch.Vector) {
 		slices.SortFunc(d.distinct, func(a, b keyed) int { return compareDecimals(v.TextAt(int(a.position)), v.TextAt(int(b.position))) })
 		return
 	}
-	d.sortSpace = resize(d.sortSpace, len(d.distinct))
+	d.sortSpace = batch.Resize(d.sortSpace, len(d.distinct))
 	order := newTextOrder(v)
 	order.sort(d.distinct, d.sortSpace, 0)
 }

@@ -105,7 +105,7 @@ func timeRangeOf(name string, v *batch.Vector) (start, end int64, err error) {
 
 // begin returns the start of an index of about the given size, which the caller completes and leaves in e.plain.
 func (e *Encoder) begin(size int) []byte {
-	return binary.BigEndian.AppendUint64(resize(e.plain, 8+size)[:0], indexMarker)
+	return binary.BigEndian.AppendUint64(batch.Resize(e.plain, 8+size)[:0], indexMarker)
 }
 
 // deflate adds the index in e.plain.
@@ -157,7 +157,7 @@ func (e *Encoder) addRaw(into *Encoded, v *batch.Vector) (err error) {
 		}
 		return err
 	}
-	into.data, err = e.raw.append(binary.BigEndian.AppendUint64(resize(into.data, v.Size()/2)[:0], indexMarker), v)
+	into.data, err = e.raw.append(binary.BigEndian.AppendUint64(batch.Resize(into.data, v.Size()/2)[:0], indexMarker), v)
 	into.indexes = append(into.indexes, index{kind: forwardIndex, size: len(into.data), crc: crc32.ChecksumIEEE(into.data), end: len(into.data)})
 	return err
 }

@@ -1,6 +1,10 @@
 package segment
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"decant/batch"
+)
 
 // table is an open-addressed hash table from keys to ids. Its callers probe slots themselves, so that each loop
 // is compiled for its own key.
@@ -20,7 +24,7 @@ type slot[K any] struct {
 const firstSlots = 512
 
 func (t *table[K]) reset() {
-	t.slots, t.used = resize(t.slots, firstSlots), 0
+	t.slots, t.used = batch.Resize(t.slots, firstSlots), 0
 	clear(t.slots)
 }
 
@@ -36,7 +40,7 @@ func (t *table[K]) put(at uint32, key K, hash uint32) (id uint32) {
 
 // grow copies the old slots aside and keeps the larger array for the new ones, so that only one is ever full size.
 func (t *table[K]) grow() {
-	t.spare = resize(t.spare, t.used)[:0]
+	t.spare = batch.Resize(t.spare, t.used)[:0]
 	for _, s := range t.slots {
 		if s.next != 0 {
 			t.spare = append(t.spare, s)

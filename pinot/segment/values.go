@@ -82,11 +82,3 @@ func appendInt32s(dst []byte, values ...int) []byte {
 func putInt32(dst []byte, value int) { binary.BigEndian.PutUint32(dst, uint32(value)) }
 
 func appendZeros(dst []byte, n int) []byte { return append(dst, make([]byte, n)...) }
-
-// resize returns a slice of n elements with any content, in s's memory if that is large enough.
-func resize[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n, n+n/8)
-	}
-	return s[:n]
-}

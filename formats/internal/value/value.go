@@ -85,7 +85,7 @@ func Time(dst []byte, t time.Time, instant bool) []byte {
 	return dst
 }
 
-// appendRFC3339 gives what AppendFormat would for a time in UTC, in a third of the time.
+// appendRFC3339 gives what AppendFormat would for a time in UTC, with a shortcut for whole milliseconds.
 func appendRFC3339(dst []byte, t time.Time) []byte {
 	year, month, day := t.Date()
 	if year < 0 || year > 9999 || t.Nanosecond()%1e6 != 0 {
